@@ -1,0 +1,1 @@
+"""Cluster Chinese and English documents into named groups."""

@@ -1,0 +1,80 @@
+"""The decorator of every numba kernel, and the one place that knows how compiled code is cached."""
+
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache as once
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+
+from wenju.runtime import cache
+from wenju.runtime.notices import notice
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL. Kernels live in `*kernels.py` and call only their own package's."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered into vector instructions; the order is the same in every run."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It is compiled into them, and needs no wrapper or cache."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+class _KernelCache:
+    """Stands in for numba's `cache=True`, which fails without a writable folder, fails on a damaged file,
+    misses edits to callees in other files, and loads the whole compiler before reading its cache."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.cache_path = str(cache.folder() / "kernels")
+
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        rtsys.initialize(context)
+        with suppress(Exception):
+            stored = pickle.loads((cache.folder() / self._name(signature, context.codegen())).read_bytes())
+            return CompileResult._rebuild(context, *stored)
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+        cache.store(self._name(signature, compiled.codegen), [numba.core.serialize.dumps(compiled._reduce())])
+
+    def _name(self, signature: Any, codegen: Any) -> str:
+        package = Path(self.function.__code__.co_filename).parent
+        layout = [getattr(argument, "fields", None) for argument in signature]
+        made_for = (signature, layout, codegen.magic_tuple(), numba.__version__, sys.version)
+        key = cache.fingerprint(
+            [repr(made_for).encode(), _sources(package), self.function.__module__.encode()]
+        )
+        return f"{self.function.__name__}-{key}.kernel"
+
+
+@once
+def _sources(package: Path) -> bytes:
+    files = [Path(__file__), *sorted(package.glob("*kernels.py"))]
+    return cache.fingerprint(file.read_bytes() for file in files).encode()
+
+
+@once
+def _announce() -> None:
+    notice("Compiling for this machine; later runs skip this step.")

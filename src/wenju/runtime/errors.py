@@ -1,0 +1,29 @@
+"""The faults that users can mend. Each message is one line: the cause, then the remedy."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+class WenjuError(ValueError):
+    """Base of every error that wenju raises on purpose."""
+
+    exit_code = 1
+
+
+class InputError(WenjuError):
+    """The input cannot be used."""
+
+
+class UsageError(WenjuError):
+    """The call is wrong, whatever the input."""
+
+    exit_code = 2
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        remedy = f"run pip install '.[{extra}]' in wenju's source folder"
+        raise InputError(f"{purpose} needs the {extra} extra: {remedy}") from None
