@@ -1,0 +1,1 @@
+"""Plain records to files: tables, folders of documents and the HTML report."""

@@ -1,0 +1,1 @@
+"""The report: `records` says what it holds, `render.write_report` writes it."""

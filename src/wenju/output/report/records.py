@@ -1,0 +1,89 @@
+"""What a report shows. Any sequence of numbers here may be a NumPy array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+Numbers = Sequence[Any] | Any
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: int
+    name: str
+    size: int
+    keywords: Sequence[str] = ()
+    cohesion: float | None = None
+    typical: Numbers = ()  # indexes into Documents, best first
+
+
+class Merge(NamedTuple):
+    """As in scipy: a node below k is a position in `Report.clusters`; merge i makes node k + i."""
+
+    left: int
+    right: int
+    similarity: float  # a distance when `Report.lower_is_better`
+
+
+@dataclass(frozen=True)
+class Documents:
+    """All documents or a sample, column by column. A column with a default may be left empty."""
+
+    id: Sequence[str]
+    cluster: Numbers  # a cluster's id, or -1
+    score: Numbers
+    title: Sequence[str] = ()
+    text: Sequence[str] = ()
+    runner_up: Numbers = ()  # a cluster's id, or -1
+    note: Sequence[str] = ()
+    x: Numbers = ()  # any scale; NaN keeps a document off the map
+    y: Numbers = ()
+    similar: Sequence[Sequence[tuple[int, float]]] = ()  # (index into Documents, score), best first
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Why k was chosen."""
+
+    chosen: int
+    scores: Sequence[tuple[int, float]]  # (k, score); higher is better
+    coarser: Sequence[int] = ()
+    finer: Sequence[int] = ()
+    has_structure: bool = True
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """`counts[value][cluster id]` over all documents; each row ends with the count of the unassigned."""
+
+    column: str
+    labels: Sequence[str]
+    counts: Sequence[Sequence[int]]
+    is_trend: bool = False  # the labels are consecutive periods
+    other: Sequence[int] = ()  # one more row: the rarer values or, in a trend, cells that hold no date
+
+
+@dataclass(frozen=True)
+class Table:
+    """The numbers behind a clustered table. Each matrix has one column for each of `columns`."""
+
+    columns: Sequence[str]
+    centres: Numbers  # a row for each of `Report.clusters`, in original units
+    profiles: Numbers  # the same, in standard deviations from the column's mean
+    values: Numbers  # a row for each of Documents, in original units
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    language: str  # "zh" or "en"
+    total: int  # all documents, the unassigned included; more than Documents holds means a sample
+    unassigned: int
+    clusters: Sequence[Cluster]
+    documents: Documents
+    tree: Sequence[Merge] = ()
+    evidence: Evidence | None = None
+    skipped: Sequence[tuple[str, str]] = ()  # (source, reason)
+    breakdowns: Sequence[Breakdown] = ()
+    table: Table | None = None
+    lower_is_better: bool = False  # scores are distances

@@ -1,0 +1,84 @@
+"""Stream rows as CSV, JSON or JSON Lines: exactly to a text stream, or to a file."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TextIO
+
+import orjson
+
+from wenju.output.atomic import new_file
+from wenju.output.names import UniqueNames
+
+Rows = Iterable[Sequence[Any]]
+
+# A spreadsheet reads a formula after these signs, unless all that follows is a number.
+_FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
+_SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)? *")
+
+
+def print_csv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
+    # The writer is left its own CRLF, since before Python 3.13 it would otherwise not quote a lone CR.
+    lines = SimpleNamespace(write=lambda line: stream.write(line[:-2] + "\n"))
+    csv.writer(lines).writerows(map(_flat, chain([columns], rows)))
+
+
+def print_jsonl(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
+    stream.writelines(record + "\n" for record in _records(columns, rows))
+
+
+def print_json(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
+    """An array with an object a line."""
+    stream.write("[")
+    for number, record in enumerate(_records(columns, rows)):
+        stream.write((",\n" if number else "\n") + record)
+    stream.write("\n]\n")
+
+
+def write_csv(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
+    """CSV for Excel: with a BOM, and an apostrophe before text that would be read as a formula."""
+    with (
+        new_file(path) as draft,
+        draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
+        csv.writer(file).writerows(map(_inert, chain([columns], rows)))
+
+
+def write_jsonl(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
+    with new_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        print_jsonl(file, columns, rows)
+
+
+def to_json(value: Any) -> str:
+    try:
+        return orjson.dumps(value, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    except orjson.JSONEncodeError:
+        # orjson refuses integers past 64 bits and lone surrogates, both of which JSON input can hold.
+        exact = json.dumps(value, default=_plain)
+        return json.dumps(json.loads(exact, parse_constant=lambda _: None), separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    keys = list(map(UniqueNames().claim, columns))
+    return (to_json(dict(zip(keys, row, strict=True))) for row in rows)
+
+
+def _flat(row: Sequence[Any]) -> list[Any]:
+    return [to_json(cell) if type(cell) in (list, dict, tuple) else cell for cell in row]
+
+
+def _inert(row: Sequence[Any]) -> list[Any]:
+    return [
+        "'" + cell
+        if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell)
+        else cell
+        for cell in _flat(row)
+    ]
