@@ -1,7 +1,6 @@
 """Stream rows as CSV, JSON or JSON Lines: exactly to a text stream, or to a file."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,9 +8,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
-import orjson
-
 from wenju.output.atomic import new_file
+from wenju.output.jsontext import json_text
 from wenju.output.names import UniqueNames
 
 Rows = Iterable[Sequence[Any]]
@@ -53,26 +51,13 @@ def write_jsonl(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
         print_jsonl(file, columns, rows)
 
 
-def to_json(value: Any) -> str:
-    try:
-        return orjson.dumps(value, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    except orjson.JSONEncodeError:
-        # orjson refuses integers past 64 bits and lone surrogates, both of which JSON input can hold.
-        exact = json.dumps(value, default=_plain)
-        return json.dumps(json.loads(exact, parse_constant=lambda _: None), separators=(",", ":"))
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
 def _records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
     keys = list(map(UniqueNames().claim, columns))
-    return (to_json(dict(zip(keys, row, strict=True))) for row in rows)
+    return (json_text(dict(zip(keys, row, strict=True))) for row in rows)
 
 
 def _flat(row: Sequence[Any]) -> list[Any]:
-    return [to_json(cell) if type(cell) in (list, dict, tuple) else cell for cell in row]
+    return [json_text(cell) if type(cell) in (list, dict, tuple) else cell for cell in row]
 
 
 def _inert(row: Sequence[Any]) -> list[Any]:

@@ -2,7 +2,9 @@
 
 import datetime
 import math
+import pickle
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from numbers import Integral, Real
@@ -10,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wenju.output.atomic import new_file
+from wenju.output.jsontext import json_text
 from wenju.output.names import UniqueNames
-from wenju.output.tables import Rows, to_json
+from wenju.output.tables import Rows
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import notice
 
@@ -75,9 +78,6 @@ class _Page:
         self.date_formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
 
     def fill(self, rows: Rows) -> None:
-        import pickle
-        import tempfile
-
         with tempfile.TemporaryFile(dir=self.book.tmpdir) as waiting:
             count = 0
             for row in rows:
@@ -107,7 +107,7 @@ class _Page:
     def _write_header(self, rows: int) -> None:
         if len(self.header) > MAX_COLUMNS:
             raise InputError(
-                f"Excel holds {MAX_COLUMNS:,} columns and this needs {len(self.header):,}; write .jsonl or .csv"
+                f"Excel holds {MAX_COLUMNS:,} columns, not {len(self.header):,}; write .jsonl or .csv"
             )
         bold = self.book.add_format({"bold": True, "bottom": 1})
         for column, name in enumerate(self.header):
@@ -137,7 +137,7 @@ def _storable(cell: Any) -> Any:
         return number if math.isfinite(number) else None if math.isnan(number) else str(number)
     if type(cell) in _DATE_FORMATS and cell.year > 1900 and not getattr(cell, "tzinfo", None):
         return cell
-    return to_json(cell) if isinstance(cell, list | dict | tuple) else str(cell)
+    return json_text(cell) if isinstance(cell, list | dict | tuple) else str(cell)
 
 
 def _pieces(text: str) -> Iterator[str]:
