@@ -1,0 +1,68 @@
+"""Which column is which."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from wenju.runtime.errors import InputError
+from wenju.sources.items import TITLE_NAMES
+from wenju.sources.values import as_text
+
+_TEXT_NAMES = frozenset(
+    "text content contents body article review comment message abstract description sentence feedback "  # noqa: SIM905
+    "正文 内容 內容 文本 评论 評論 评论内容 评价内容 新闻内容 摘要 留言 描述 反馈".split()
+)
+ID_NAMES = frozenset(
+    {"id", "no", "no.", "#", "index", "key", "编号", "序号", "学号", "工号", "代码", "編號", "序號"}
+)
+_USUAL_NAMES = (
+    _TEXT_NAMES | ID_NAMES | {*TITLE_NAMES, "name", "label", "date", "名称", "姓名", "日期", "类别"}
+)
+# Addresses, paths, hashes, numbers and dates, however long, are not prose.
+_NOT_PROSE = re.compile(r"\w+://\S+|(?=.*[\d/@_])[!-~]+|[\d\s:/.,+%年月日时分秒TZ-]+")
+
+
+def folded(name: object) -> str:
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+
+
+def is_usual_name(cell: object) -> bool:
+    return isinstance(cell, str) and len(cell) < 40 and folded(cell) in _USUAL_NAMES
+
+
+def find_column(name: str, columns: Iterable[str]) -> str | None:
+    """The column of exactly this name, else the one that differs only in case, width or outer spaces."""
+    alike = [column for column in columns if folded(column) == folded(name)]
+    return name if name in alike else next(iter(alike), None)
+
+
+def require_column(name: str, columns: Sequence[str], option: str) -> str:
+    found = find_column(name, columns)
+    if found is None:
+        raise InputError(f"no column is named {name!r}: give {option} one of {listed(columns)}")
+    return found
+
+
+def listed(columns: Sequence[str], most: int = 20) -> str:
+    shown = ", ".join(" ".join(column.split())[:40] for column in columns[:most])
+    return shown + (f" and {len(columns) - most} more" if len(columns) > most else "")
+
+
+def obvious_text_column(sample: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
+    """The column with a name for text, or else the one with at least twice the prose of any other."""
+    prose = dict.fromkeys(columns, 0)
+    for record in sample:
+        for column, value in record.items():
+            if isinstance(value, list) and all(isinstance(part, str) for part in value):
+                value = as_text(value)
+            if isinstance(value, str) and not _NOT_PROSE.fullmatch(value[:200].strip()):
+                prose[column] += len(value)
+    named = [column for column in columns if folded(column) in _TEXT_NAMES]
+    most = max(prose.values(), default=0)
+    # A name such as "comment" doesn't make the text of a column that is nearly empty beside another.
+    candidates = [column for column in named if 4 * prose[column] >= most or folded(column) == "text"]
+    ranked = sorted(candidates or columns, key=lambda column: -prose[column])
+    if len(ranked) == 1 or (ranked and prose[ranked[0]] >= max(1, 2 * prose[ranked[1]])):
+        return ranked[0]
+    raise InputError(f"no column is clearly the text: give --text-column one of {listed(columns)}")

@@ -1,0 +1,88 @@
+"""Files that are one document each: plain text, Word and PDF."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from wenju.runtime.errors import InputError, import_extra
+from wenju.sources import kinds
+from wenju.sources.archives import open_zip
+from wenju.sources.decoding import decode, open_text
+from wenju.sources.items import Document, Item, Note
+from wenju.sources.limits import LOADED_BYTES, check_size, read_whole, seekable, with_bounded_lines
+from wenju.sources.origin import Origin
+from wenju.sources.values import valid_text
+
+_WORD_SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "p": "\n", "noBreakHyphen": "-"}
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents.
+
+
+def read_plain(stream: Any, origin: Origin) -> Iterator[Item]:
+    data = read_whole(stream)
+    text = decode(data, origin.options.encoding)
+    if "\ufffd" in text:
+        if kinds.kind_by_content(data) not in ("text", "page"):
+            raise InputError(kinds.REFUSALS["binary"])
+        yield from doubt_about(text)
+    yield origin.document(text.replace("\0", ""))
+
+
+def doubt_about(text: str) -> Iterator[Note]:
+    """More than a damaged character or two: the encoding is probably wrong."""
+    if text.count("\ufffd") > 2 + len(text) // 200:
+        yield Note("Some text has many unreadable characters (\ufffd); if it looks wrong, set --encoding.")
+
+
+def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
+    lines = filter(str.strip, open_text(with_bounded_lines(stream), origin.options.encoding))
+    for number, line in enumerate(lines, 1):
+        text = line.removesuffix("\n")
+        yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",))
+
+
+def read_docx(stream: Any, origin: Origin) -> Iterator[Item]:
+    from xml.parsers import expat
+
+    parts: list[str] = []
+    open_tags: list[str] = []
+    left_out = 0
+
+    def start(name: str, attributes: object) -> None:
+        nonlocal left_out
+        open_tags.append(name.rpartition(" ")[2])
+        # A text box is stored twice, and moved text at both ends; paragraph settings hold tab stops.
+        left_out += bool(left_out or open_tags[-1] in ("Fallback", "moveFrom", "pPr"))
+
+    def end(name: str) -> None:
+        nonlocal left_out
+        tag = open_tags.pop()
+        if left_out:
+            left_out -= 1
+        elif tag in _WORD_SPACES:
+            parts.append(_WORD_SPACES[tag])
+
+    def characters(text: str) -> None:
+        if open_tags[-1] == "t" and not left_out:
+            parts.append(text)
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, characters
+    with open_zip(seekable(stream), origin) as archive, archive.open("word/document.xml") as body:
+        parser.Parse(read_whole(body, LOADED_BYTES), True)
+    check_size(sum(map(len, parts)))
+    yield origin.document("".join(parts).strip())
+
+
+def read_pdf(stream: Any, origin: Origin) -> Iterator[Item]:
+    pdfium = import_extra("pypdfium2", "pdf", "reading PDF")
+    data = read_whole(stream, LOADED_BYTES)
+    with _PDFIUM, pdfium.PdfDocument(data) as pdf:
+        pages = []
+        for page in pdf:
+            pages.append(page.get_textpage().get_text_bounded())
+            page.close()
+    text = valid_text("\n".join(pages)).replace("\r\n", "\n").replace("\x02", "").strip()
+    if not text:
+        raise InputError("a PDF without text, perhaps a scan: run OCR on it first")
+    check_size(len(text))
+    yield origin.document(text)

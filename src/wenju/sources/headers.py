@@ -1,0 +1,159 @@
+"""Rows of cells to a table: finds the header, below any title, or finds that there is none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from wenju.sources.columns import folded, is_usual_name
+from wenju.sources.items import Skipped
+from wenju.sources.values import as_text
+
+Row = tuple[int, list[Any]]
+"""A row's number as its user sees it, and its cells."""
+_SAMPLE = 100
+_MOST_TITLE_ROWS = 20
+_FIGURE = re.compile(r"[-+−(]?[$€£¥￥]?[.,]?\d[\d\s.,:/'’-]*(?:[eE][-+]?\d+)?[%％)]?")
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: Iterator[Row | Skipped]
+    """Each as long as `columns`, and never blank."""
+    notes: list[str]
+    has_header: bool = True
+
+
+def table_of(rows: Iterable[Row | Skipped], source: str, asked_for: Sequence[str] = ()) -> Table:
+    """`asked_for` are column names that the user gave: they mark the header."""
+    rows = iter(rows)
+    opening = list(islice((row for row in rows if isinstance(row, Skipped) or _extent(row[1])), _SAMPLE))
+    faults = [row for row in opening if isinstance(row, Skipped)]
+    sample = [row for row in opening if not isinstance(row, Skipped)]
+    if not sample:
+        return Table([], chain(faults, rows), [])
+    cells = [row for _, row in sample]
+    asked = set(map(folded, asked_for))
+    top = _first_table_row(cells, asked)
+    notes = [f"{source}: left out {top} row{'s' * (top > 1)} above the header."] if top else []
+    has_header = _names_columns(cells[top], asked) or _looks_like_header(cells[top], cells[top + 1 :])
+    width = max(_extent(cells[top]), _width(cells[top:]))
+    if not has_header:
+        notes.append(f"{source} seems to have no header, so its columns are column1 to column{width}.")
+    columns = distinct_names(
+        [as_text(cell) for cell in _padded(cells[top], width)] if has_header else [""] * width
+    )
+    body = chain(faults, sample[top + has_header :], rows)
+    return Table(columns, _fitted(body, width, cells[top] if has_header else None, source), notes, has_header)
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell.strip() or f"column{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip("\0\x1a \t\r\n\xa0\u3000"))
+
+
+def _extent(cells: list[Any]) -> int:
+    """The position of the last cell that is not blank."""
+    extent = len(cells)
+    while extent and _is_blank(cells[extent - 1]):
+        extent -= 1
+    return extent
+
+
+def _padded(cells: list[Any], width: int) -> list[Any]:
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def _width(rows: list[list[Any]]) -> int:
+    """How many columns are in use, not counting rows that a stray separator made too long."""
+    lengths = Counter(map(len, rows))
+    usual = max(lengths, key=lambda length: (lengths[length], length == len(rows[0]), length))
+    if usual > len(rows[0]) + 1 and _names_columns(rows[0], set()):
+        usual = len(rows[0])
+    return max(_extent(row) for row in rows if len(row) <= usual)
+
+
+def _names_columns(row: list[Any], asked: set[str]) -> bool:
+    return any(
+        is_usual_name(cell) or (asked and isinstance(cell, str) and folded(cell) in asked) for cell in row
+    )
+
+
+def _first_table_row(rows: list[list[Any]], asked: set[str]) -> int:
+    width = _width(rows[len(rows) // 2 :])
+    for position, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        filled = sum(not _is_blank(cell) for cell in row)
+        if width == 1:
+            if filled > 1 or _names_columns(row, asked):
+                return position if _names_columns(row, asked) else 0
+        elif str(row[0]).startswith("# ") and len(row) != len(rows[-1]):
+            continue
+        elif _extent(row) >= width or 2 * filled > width:
+            return position
+    return 0
+
+
+def _is_figure(cell: Any) -> bool:
+    return bool(_FIGURE.fullmatch(cell.strip())) if isinstance(cell, str) else cell is not None
+
+
+def _looks_like_header(first: list[Any], body: list[list[Any]]) -> bool:
+    """Words above a column of figures make a header; a row like those below it does not."""
+    if first == list(range(len(first))) or first in (
+        [*map(str, range(len(first)))],
+        ["", *map(str, range(len(first) - 1))],
+    ):
+        return len(first) > 2  # pandas numbers the columns that have no names.
+    like_body = False
+    for position, cell in enumerate(first):
+        below = [row[position] for row in body if position < len(row) and not _is_blank(row[position])]
+        if _is_blank(cell) or not below:
+            continue
+        if 2 * sum(map(_is_figure, below)) > len(below):
+            if not _is_figure(cell):
+                return True
+            like_body = True
+        like_body = like_body or (cell in below and first not in body)
+    return not like_body and not any(map(_is_sentence, first))
+
+
+def _is_sentence(cell: Any) -> bool:
+    text = as_text(cell).strip()
+    # A survey's header is a question.
+    return not text.endswith(("?", "？", ":", "：")) and (
+        len(text.encode()) > 30 or "，" in text or "。" in text
+    )
+
+
+def _fitted(
+    rows: Iterable[Row | Skipped], width: int, header: list[Any] | None, source: str
+) -> Iterator[Row | Skipped]:
+    for row in rows:
+        if isinstance(row, Skipped):
+            yield row
+            continue
+        number, cells = row
+        if cells == header:  # Files joined end to end repeat it.
+            yield Skipped(f"{source}:{number}", REPEATED_HEADER)
+        elif len(cells) == width and type(last := cells[-1]) is str and last.strip() > " ":
+            yield row
+        elif (extent := _extent(cells)) > width:
+            reason = (
+                f"{extent} cells, but the table has {width} columns: put quotes around text with separators"
+            )
+            yield Skipped(f"{source}:{number}", reason)
+        elif extent:
+            yield number, _padded(cells, width)
+
+
+REPEATED_HEADER = "the header again"

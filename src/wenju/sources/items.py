@@ -1,0 +1,66 @@
+"""What a reader is told, and what it yields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from wenju.runtime.errors import UsageError
+
+TITLE_LENGTH = 80
+TITLE_NAMES = ("title", "标题", "Title", "TITLE", "標題", "题目", "headline", "subject")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    text_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    lines: bool = False
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        try:
+            b"text".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise UsageError(
+                f"unknown encoding {self.encoding!r}: use a name such as utf-8, gbk, big5 or cp1252"
+            ) from None
+
+
+class Document(NamedTuple):
+    id: str
+    text: str
+    fields: dict[str, Any]
+    text_columns: tuple[str, ...] = ()
+    """The fields that the text was made from. If there is just one, it equals the text."""
+    path: str = ""
+    """The absolute path of the plain file that is this one document, if there is one."""
+    page: bool = False
+    """A web page, whose boilerplate is still to be stripped."""
+
+
+class Skipped(NamedTuple):
+    source: str
+    reason: str
+
+
+class Note(NamedTuple):
+    message: str
+
+
+Item = Document | Skipped | Note
+
+
+def title_of(text: str, fields: Mapping[str, Any]) -> str:
+    """The title field if there is one, else the first line that is not blank."""
+    for name in TITLE_NAMES:
+        title = fields.get(name)
+        if isinstance(title, str) and (line := first_line(title)):
+            return line
+    return first_line(text)
+
+
+def first_line(text: str) -> str:
+    opening = text.lstrip()[:TITLE_LENGTH]
+    return opening.splitlines()[0].rstrip() if opening else ""

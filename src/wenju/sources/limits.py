@@ -1,0 +1,105 @@
+"""The limits on input, and the streams that enforce them. docs/inputs.md states them for users."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+from wenju.runtime.errors import InputError
+
+MB = 1 << 20
+DOCUMENT_BYTES = 64 * MB
+LOADED_BYTES = 1024 * MB
+FREE_EXPANSION = 256 * MB
+EXPANSION_RATIO = 200
+ARCHIVE_DEPTH = 6
+VALUE_DEPTH = 100
+SHEET_CELLS = 100_000_000
+HEAD_BYTES = MB
+_SMALL_FILE = 1 << 16
+
+
+class ExpansionError(InputError):
+    """Ends the reading of the outermost archive, not only of the member at fault."""
+
+
+@dataclass(slots=True)
+class Budget:
+    """What one input file has unpacked to so far, with every archive inside it."""
+
+    packed: int
+    unpacked: int = 0
+
+    def spend(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > max(FREE_EXPANSION, EXPANSION_RATIO * self.packed):
+            raise ExpansionError(
+                f"expands to more than {EXPANSION_RATIO} times its size: if you trust it, unpack it first"
+            )
+
+    def earn(self, size: int) -> None:
+        self.packed += size
+
+
+class _Watched(io.RawIOBase):
+    def __init__(self, stream: Any, watch: Any) -> None:
+        self.stream, self.watch = stream, watch
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(min(len(buffer), HEAD_BYTES))
+        if self.watch:
+            self.watch(data)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def peekable(stream: Any, watch: Any = None) -> io.BufferedReader:
+    """A view whose first `peek` shows HEAD_BYTES, even of a pipe. `watch` is called with each block read.
+
+    Closing the view leaves `stream` open.
+    """
+    return io.BufferedReader(_Watched(stream, watch), HEAD_BYTES)
+
+
+def with_bounded_lines(stream: Any) -> io.BufferedReader:
+    """A peekable view that refuses an endless line, at no cost per line."""
+    unbroken = 0
+
+    def watch(data: bytes) -> None:
+        nonlocal unbroken
+        unbroken = 0 if b"\n" in data or b"\r" in data else unbroken + len(data)
+        if unbroken > DOCUMENT_BYTES:
+            raise InputError(
+                f"a line is longer than {DOCUMENT_BYTES // MB} MB: write one record on each line"
+            )
+
+    return peekable(stream, watch)
+
+
+def read_whole(stream: Any, limit: int = DOCUMENT_BYTES) -> bytes:
+    data = stream.read(_SMALL_FILE)
+    if len(data) < _SMALL_FILE:
+        return data
+    whole = io.BytesIO()
+    while data:
+        whole.write(data)
+        check_size(whole.tell(), limit)
+        data = stream.read(MB)
+    return whole.getvalue()
+
+
+def check_size(size: int, limit: int = DOCUMENT_BYTES) -> None:
+    if size > limit:
+        raise InputError(
+            f"larger than {limit // MB} MB, the most that is read in one piece: "
+            "split it, or give a record a line (JSON Lines, CSV or --lines)"
+        )
+
+
+def seekable(stream: Any) -> Any:
+    """A file on disk as it is; anything else in memory."""
+    if isinstance(getattr(stream, "raw", stream), io.FileIO) and stream.seekable():
+        return stream
+    return io.BytesIO(read_whole(stream, LOADED_BYTES))

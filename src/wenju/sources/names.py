@@ -1,0 +1,51 @@
+"""File names: their order, their spelling, and which of them to read."""
+
+import fnmatch
+import re
+from functools import cache
+
+from wenju.sources.items import ReadOptions
+
+RESULT_MARKER = "model/wenju.json"
+EARLIER_RESULT = "an earlier wenju result"
+_DIGITS = re.compile(r"([0-9]+)")
+_SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "icon\r"})
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    parts: list = _DIGITS.split(name.lower())
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
+
+
+def readable(name: str) -> str:
+    """A name with each part that is not UTF-8 read as GBK, as Chinese Windows writes them."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        if "/" in name:
+            return "/".join(map(readable, name.split("/")))
+        return name.encode("utf-8", "surrogateescape").decode("gb18030", "backslashreplace")
+    return name
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
+
+
+def is_excluded(path: str, options: ReadOptions) -> bool:
+    return bool(options.exclude and _matcher(options.exclude).match(path))
+
+
+def is_included(path: str, options: ReadOptions) -> bool:
+    return not options.include or bool(_matcher(options.include).match(path))
+
+
+@cache
+def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches a path if a pattern fits any run of its whole parts."""
+    cores = (
+        pattern.replace("\\", "/").removeprefix("./").replace("**/", "").strip("/") for pattern in patterns
+    )
+    globs = (f"{before}{core}{after}" for core in cores for before in ("", "*/") for after in ("", "/*"))
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE)

@@ -1,0 +1,26 @@
+"""Where a stream of bytes came from, and so what its documents are called."""
+
+from typing import NamedTuple
+
+from wenju.sources.dates import date_in
+from wenju.sources.items import Document, ReadOptions, first_line
+from wenju.sources.limits import Budget
+
+
+class Origin(NamedTuple):
+    name: str
+    """The file's id: its path below the input, with `/`."""
+    prefix: str
+    """What the ids of the records or files inside it start with."""
+    options: ReadOptions
+    path: str = ""
+    budget: Budget = Budget(0)
+    """Replaced for each input file that could be packed."""
+    depth: int = 0
+
+    def document(self, text: str, title: str = "", date: str | None = None, page: bool = False) -> Document:
+        """The whole file as one document."""
+        fields = {"title": first_line(title or text), "folder": self.name.rpartition("/")[0]}
+        if date := date or date_in(self.name):
+            fields["date"] = date
+        return Document(self.name, text, fields, (), self.path, page)

@@ -1,0 +1,80 @@
+"""Records, from any source, to documents."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from wenju.runtime.errors import UsageError
+from wenju.sources.columns import find_column, listed, obvious_text_column, require_column
+from wenju.sources.headers import distinct_names
+from wenju.sources.items import Document, Item, Note, Skipped
+from wenju.sources.origin import Origin
+from wenju.sources.values import as_text, plain
+
+Record = dict[str, Any]
+_SAMPLE = 200
+
+
+def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterator[Item]:
+    """`records` hold plain values only. The columns are chosen from the first few."""
+    records = iter(records)
+    opening = list(islice(records, _SAMPLE))
+    while opening and all(isinstance(record, Skipped) for record in opening):
+        yield from opening  # type: ignore[misc]
+        opening = list(islice(records, _SAMPLE))
+    sample = [record for record in opening if isinstance(record, dict)]
+    if not sample:
+        return
+    columns = list(dict.fromkeys(chain.from_iterable(sample)))
+    options, prefix = origin.options, origin.prefix
+    chosen = tuple(require_column(name, columns, "--text-column") for name in options.text_columns)
+    if not chosen:
+        chosen = (obvious_text_column(sample, columns),)
+        if columns != ["text"]:
+            yield Note(f"Text column: {listed(chosen)} (--text-column chooses another).")
+    if options.id_column:
+        id_column: Any = require_column(options.id_column, columns, "--id-column")
+    else:
+        id_column = find_column("id", columns)
+
+    only_column: Any = chosen[0] if len(chosen) == 1 else None
+    new, number = tuple.__new__, 0  # Twice as fast as calling Document.
+    for record in chain(opening, records):
+        if isinstance(record, Skipped):
+            yield record
+            continue
+        number += 1
+        name = record.get(id_column)
+        if type(name) is not str:
+            name = as_text(name)
+        name = prefix + (name.strip() or str(number))
+        text = record.get(only_column)
+        if type(text) is str:
+            yield new(Document, (name, text, record, chosen, "", False))
+        else:
+            yield _joined(name, record, chosen)
+
+
+def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:
+    values = [record.get(c if c in record else find_column(c, record) or c) for c in chosen]
+    text = "\n".join(filter(None, map(as_text, values)))
+    exact = all(column in record and type(record[column]) is str for column in chosen)
+    return Document(name, text, record, chosen if exact else ())
+
+
+def read_objects(objects: Any, origin: Origin) -> Iterator[Item]:
+    """Texts, dicts, or a pandas Series or DataFrame."""
+    if hasattr(objects, "itertuples"):
+        columns = distinct_names([str(column) for column in objects.columns])
+        rows = objects.itertuples(index=False, name=None)
+        objects = (dict(zip(columns, row, strict=True)) for row in rows)
+    return read_records(map(_record, objects), origin)
+
+
+def _record(item: Any) -> Record:
+    if isinstance(item, Mapping):
+        return plain(item)
+    value = plain(item)
+    if isinstance(item, bytes) or isinstance(value, list):
+        raise UsageError(f"a document cannot be a {type(item).__name__}: give a str or a dict for each")
+    return {"text": as_text(value)}

@@ -1,0 +1,164 @@
+"""Divides the inputs into shares, each of which one worker can read by itself."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wenju.runtime.errors import InputError, UsageError
+from wenju.sources import formats, kinds
+from wenju.sources.folders import File, walk
+from wenju.sources.items import Item, ReadOptions, Skipped
+from wenju.sources.limits import MB
+from wenju.sources.names import readable
+from wenju.sources.origin import Origin
+from wenju.sources.records import read_objects
+
+_FILES_IN_A_SHARE = 500
+
+
+class Share:
+    local = False
+    """Whether only this process can read it."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The absolute paths of the files that it reads."""
+        return ()
+
+    def read(self) -> Iterator[Item]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class _FoundFiles(Share):
+    """Files met in a folder: a broken one is skipped."""
+
+    folder: str
+    entries: tuple[File | Skipped, ...]
+    options: ReadOptions
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(entry[0] for entry in self.entries if not isinstance(entry, Skipped))
+
+    def read(self) -> Iterator[Item]:
+        paths = self.paths
+        if paths and not any(map(os.path.exists, paths)):
+            raise InputError(
+                f"cannot see the files in {readable(self.folder)}: every worker needs them at this path"
+            )
+        for entry in self.entries:
+            if isinstance(entry, Skipped):
+                yield entry
+                continue
+            path, name = entry
+            try:
+                yield from formats.read_file(Origin(name, name + "/", self.options, path))
+            except InputError as error:
+                yield Skipped(name, str(error))
+
+
+@dataclass(frozen=True)
+class _NamedFile(Share):
+    """A file that the user named: if it is broken, the run stops."""
+
+    origin: Origin
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.origin.path,)
+
+    def read(self) -> Iterator[Item]:
+        try:
+            yield from formats.read_file(self.origin)
+        except InputError as error:
+            raise InputError(f"{readable(self.origin.path)}: {error}") from None
+
+
+@dataclass(frozen=True)
+class _StandardInput(Share):
+    origin: Origin
+    local = True
+
+    def read(self) -> Iterator[Item]:
+        try:
+            yield from formats.read_pipe(sys.stdin.buffer, self.origin)
+        except InputError as error:
+            raise InputError(f"standard input: {error}") from None
+
+
+@dataclass(frozen=True)
+class _Objects(Share):
+    objects: Iterable[Any]
+    options: ReadOptions
+    local = True
+
+    def read(self) -> Iterator[Item]:
+        return read_objects(self.objects, Origin("input", "", self.options))
+
+
+def plan(inputs: Any, options: ReadOptions) -> Iterator[Share]:
+    """The shares of one path, "-", a list of path objects, or an iterable of texts or records.
+
+    A list of `str` is texts; in a list that holds a path object, a `str` is a path or "-".
+    Paths are checked at once, and folders are walked lazily.
+    """
+    if isinstance(inputs, str | os.PathLike):
+        inputs = [Path(inputs) if inputs else _missing(inputs)]
+    if isinstance(inputs, list | tuple) and any(isinstance(item, os.PathLike) for item in inputs):
+        paths = [_checked(os.fspath(item)) for item in inputs]
+        return (share for path in paths for share in _shares(path, len(paths) > 1, options))
+    if isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable):
+        raise UsageError(f"cannot read a {type(inputs).__name__}: give a path, or a list of texts or records")
+    return iter([_Objects(inputs, options)])
+
+
+def _missing(path: object) -> Path:
+    raise InputError(f"no such file or folder: {readable(str(path))[:200]!r}; check the path")
+
+
+def _checked(path: str) -> str:
+    if path == "-":
+        return path
+    if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a text mistaken for a path)
+        _missing(path)
+    if not (Path(path).is_dir() or Path(path).is_file()):
+        raise InputError(f"{readable(path)} is not a regular file: send it to standard input, and give -")
+    return str(Path(path).absolute())
+
+
+def _shares(path: str, one_of_several: bool, options: ReadOptions) -> Iterator[Share]:
+    name = "stdin" if path == "-" else readable(Path(os.path.normpath(path)).name)
+    prefix = name + "/" if one_of_several else ""
+    if path == "-":
+        yield _StandardInput(Origin(name, prefix, options))
+    elif Path(path).is_dir():
+        for run in _runs(walk(path, prefix, options)):
+            yield _FoundFiles(path, tuple(run), options)
+    else:
+        yield _NamedFile(Origin(name, prefix, options, path))
+
+
+def _runs(entries: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:
+    run: list[File | Skipped] = []
+    for entry in entries:
+        alone = not isinstance(entry, Skipped) and _is_big_collection(entry[0])
+        if run and (alone or len(run) == _FILES_IN_A_SHARE):
+            yield run
+            run = []
+        if alone:
+            yield [entry]
+        else:
+            run.append(entry)
+    if run:
+        yield run
+
+
+def _is_big_collection(path: str) -> bool:
+    try:
+        return kinds.kind_by_name(path) in kinds.COLLECTIONS and Path(path).stat().st_size > MB
+    except OSError:
+        return False

@@ -1,0 +1,54 @@
+"""Tables whose rows are documents: CSV, workbooks and Parquet."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wenju.runtime.errors import import_extra
+from wenju.sources import kinds
+from wenju.sources.delimited import delimited_rows
+from wenju.sources.headers import Table, table_of
+from wenju.sources.items import Item, Note, Skipped
+from wenju.sources.limits import peekable, seekable
+from wenju.sources.origin import Origin
+from wenju.sources.records import Record, read_records
+from wenju.sources.values import plain
+from wenju.sources.workbooks import workbook_tables
+
+
+def read_delimited(stream: Any, origin: Origin) -> Iterator[Item]:
+    stream = peekable(stream)
+    if kinds.kind_by_content(stream.peek()) in ("zip", "workbook"):  # Renamed, not converted.
+        return read_workbook(stream, origin)
+    rows = delimited_rows(stream, origin.options.encoding, origin.name)
+    return _read_table(table_of(rows, origin.name, origin.options.text_columns), origin)
+
+
+def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:
+    tables = workbook_tables(stream, origin, origin.options.text_columns)
+    for sheet, table in tables.items():
+        prefix = f"{origin.prefix}{sheet}/" if len(tables) > 1 else origin.prefix
+        yield from _read_table(table, origin._replace(prefix=prefix))
+
+
+def _read_table(table: Table, origin: Origin) -> Iterator[Item]:
+    yield from map(Note, table.notes)
+    columns = table.columns
+    # Rows are as long as the header already, and a keyword would double the cost of zip.
+    records = (row if isinstance(row, Skipped) else dict(zip(columns, row[1])) for row in table.rows)  # noqa: B905
+    yield from read_records(records, origin)
+
+
+def read_parquet(stream: Any, origin: Origin) -> Iterator[Item]:
+    return read_records(_parquet_records(stream), origin)
+
+
+def _parquet_records(stream: Any) -> Iterator[Record]:
+    parquet = import_extra("pyarrow.parquet", "parquet", "reading Parquet")
+    file = parquet.ParquetFile(seekable(stream))
+    exact = ("string", "large_string", "int32", "int64", "bool")
+    inexact = [field.name for field in file.schema_arrow if str(field.type) not in exact]
+    for batch in file.iter_batches(batch_size=1024, use_threads=False):
+        for record in batch.to_pylist():
+            for column in inexact:
+                record[column] = plain(record[column])
+            yield record
