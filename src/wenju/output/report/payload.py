@@ -22,6 +22,7 @@ _TABLE_COLUMNS = 64
 _SIMILAR = 8
 _KEYWORDS = 20
 _LABEL_CHARACTERS = 200
+_TEXT_CHARACTERS = 100_000  # the page lays a text out all at once
 _PUNCTUATION_BYTES = 200
 
 
@@ -145,15 +146,22 @@ def _texts(texts: Sequence[str], room: int) -> bytes:
     """Short texts whole, and the longer ones cut to one length, the greatest that fits."""
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     # Bytes per character are estimated on a sample, so that the whole is usually serialised only once.
-    sample = [text[:1000] for text in texts[:: len(texts) // 200 + 1]]
+    wanted = np.minimum(lengths, _TEXT_CHARACTERS)
+    sample = [texts[index][:1000] for index in _by_weight(wanted, 200)]
     characters = 0.97 * room * (sum(map(len, sample)) + 1) / len(_embeddable(sample))
     while True:
-        limit = _fair_length(lengths, characters)
+        limit = _fair_length(wanted, characters)
         cut = (lengths > limit).view(np.uint8)
         body = _embeddable({"limit": limit, "cut": cut, "text": [text[:limit] for text in texts]})
         if len(body) <= room:
             return body
         characters = 0.97 * np.minimum(lengths, limit).sum() * room / len(body)
+
+
+def _by_weight(weights: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` indexes, evenly spread over the total weight."""
+    marks = np.linspace(0, weights.sum(), min(count, len(weights)))
+    return np.searchsorted(np.cumsum(weights), marks)
 
 
 def _fair_length(lengths: np.ndarray, characters: float) -> int:

@@ -12,7 +12,7 @@ from wenju.output.terminal import printable
 
 MAX_BYTES = 10_000_000
 _TITLE_CHARACTERS = 200
-_STYLES = ["base", "sections", "charts"]
+_STYLES = ["base", "controls", "sections", "charts"]
 _SCRIPTS = ["data", "dom", "text", "overview", "camera", "plot", "map", "documents", "reader", "tree"]
 _SCRIPTS += ["breakdowns", "evidence", "skipped", "main"]
 _LANGUAGES = ["en", "zh"]

@@ -11,11 +11,20 @@ function makeCamera(canvas, { onmove, onhover, ontap }) {
     return [event.clientX - box.left, event.clientY - box.top];
   };
   const camera = {
-    scale: 1, left: 0, top: 0,
+    scale: 1,
+    left: 0,
+    top: 0,
     zoom(factor, [x, y] = [canvas.clientWidth / 2, canvas.clientHeight / 2]) {
       const change = Math.min(MAX_ZOOM, Math.max(1, camera.scale * factor)) / camera.scale;
       camera.scale *= change;
-      pan((x - camera.left * canvas.clientWidth) * (1 - change), (y - camera.top * canvas.clientHeight) * (1 - change));
+      pan(
+        (x - camera.left * canvas.clientWidth) * (1 - change),
+        (y - camera.top * canvas.clientHeight) * (1 - change),
+      );
+    },
+    reset() {
+      Object.assign(camera, { scale: 1, left: 0, top: 0 });
+      moved();
     },
   };
   const isZoomed = () => camera.scale > 1.001;
@@ -24,6 +33,10 @@ function makeCamera(canvas, { onmove, onhover, ontap }) {
     const within = (offset) => Math.min(0, Math.max(1 - camera.scale, offset));
     camera.left = within(camera.left + dx / canvas.clientWidth);
     camera.top = within(camera.top + dy / canvas.clientHeight);
+    moved();
+  }
+
+  function moved() {
     canvas.classList.toggle("zoomed", isZoomed());
     onmove();
   }
@@ -39,12 +52,19 @@ function makeCamera(canvas, { onmove, onhover, ontap }) {
     else pan(now[0] - before[0], now[1] - before[1]);
   }
 
-  canvas.addEventListener("wheel", (event) => {
-    // With nothing left to zoom out of, the wheel scrolls the page on.
-    if (event.deltaY >= 0 && !isZoomed()) return;
-    event.preventDefault();
-    camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.002)), place(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      // With nothing left to zoom out of, the wheel scrolls the page on.
+      if (event.deltaY >= 0 && !isZoomed()) return;
+      event.preventDefault();
+      camera.zoom(
+        Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.002)),
+        place(event),
+      );
+    },
+    { passive: false },
+  );
   canvas.addEventListener("pointerdown", (event) => {
     travelled = pointers.size ? Infinity : 0;
     pointers.set(event.pointerId, place(event));

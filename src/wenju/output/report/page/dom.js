@@ -27,7 +27,8 @@ const svg = (tag, attributes, ...children) =>
 const dot = (colour) => el("span.dot", { style: { background: colour } });
 const clusterLabel = (id) => el("span.label", {}, dot(colourOf(id)), el("bdi", {}, nameOf(id)));
 const clusterLink = (id) => el("button.link", { onclick: () => browseCluster(id) }, clusterLabel(id));
-const iconButton = (icon, label, onclick) => el("button.control", { title: label, "aria-label": label, onclick }, icon);
+const iconButton = (icon, label, onclick) =>
+  el("button.control", { title: label, "aria-label": label, onclick }, icon);
 const statistic = (label, value) => el("div.statistic", {}, el("strong", {}, value), el("span", {}, label));
 
 const abridged = (what, shown, total) =>
@@ -47,15 +48,39 @@ function paged(list, items, pageSize, build) {
 }
 
 function grid(header, rows) {
-  return el("div.scroller", { tabindex: 0 }, el("table", {},
-    el("thead", {}, el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)))),
-    el("tbody", {}, rows.map(([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name), cells)))));
+  return el(
+    "div.scroller",
+    { tabindex: 0 },
+    el(
+      "table",
+      {},
+      el(
+        "thead",
+        {},
+        el(
+          "tr",
+          {},
+          header.map((name) => el("th", { scope: "col" }, name)),
+        ),
+      ),
+      el(
+        "tbody",
+        {},
+        rows.map(([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name), cells)),
+      ),
+    ),
+  );
 }
 
 function clusterSelect(onchange) {
   const ids = [...clusterById.keys(), ...(summary.unassigned ? [UNASSIGNED] : [])];
-  return el("select.control", {
-    "aria-label": t("cluster"),
-    onchange: ({ target }) => onchange(target.value === "" ? null : Number(target.value)),
-  }, el("option", { value: "" }, t("allClusters")), ids.map((id) => el("option", { value: id }, nameOf(id))));
+  return el(
+    "select.control",
+    {
+      "aria-label": t("cluster"),
+      onchange: ({ target }) => onchange(target.value === "" ? null : Number(target.value)),
+    },
+    el("option", { value: "" }, t("allClusters")),
+    ids.map((id) => el("option", { value: id }, nameOf(id))),
+  );
 }

@@ -11,8 +11,15 @@ function mapSection() {
 
   // The columns of the table, and last the map's own coordinate if there is one.
   function axisSelect(axis) {
-    const names = [...table.columns, ...(documents.x.length ? [`${STRINGS[state.language].map} ${"xy"[axis]}`] : [])];
-    const select = el("select.control", { onchange: replot }, names.map((name) => el("option", {}, name)));
+    const names = [
+      ...table.columns,
+      ...(documents.x.length ? [`${STRINGS[state.language].map} ${"xy"[axis]}`] : []),
+    ];
+    const select = el(
+      "select.control",
+      { onchange: replot },
+      names.map((name) => el("option", {}, name)),
+    );
     select.selectedIndex = Math.min(axis, table.columns.length - 1);
     return select;
   }
@@ -23,7 +30,7 @@ function mapSection() {
       return column < table?.columns.length ? table.values.map((row) => row[column]) : own;
     });
     plot = makePlot(canvas, xs, ys, hasAxes);
-    camera.zoom(0);
+    camera.reset();
   }
 
   function redraw() {
@@ -57,10 +64,25 @@ function mapSection() {
   new ResizeObserver(redraw).observe(canvas);
   replot();
   return [
-    hasAxes && el("div.toolbar", {}, axes.map((select, axis) => el("label", {}, t(["xAxis", "yAxis"][axis]), select))),
-    el("div.map", {}, canvas, tip, clear, el("div.zoom", {},
-      iconButton("+", t("zoomIn"), () => camera.zoom(1.6)),
-      iconButton("−", t("zoomOut"), () => camera.zoom(1 / 1.6)),
-      iconButton("↺", t("zoomReset"), () => camera.zoom(0)))),
+    hasAxes &&
+      el(
+        "div.toolbar",
+        {},
+        axes.map((select, axis) => el("label", {}, t(["xAxis", "yAxis"][axis]), select)),
+      ),
+    el(
+      "div.map",
+      {},
+      canvas,
+      tip,
+      clear,
+      el(
+        "div.zoom",
+        {},
+        iconButton("+", t("zoomIn"), () => camera.zoom(1.6)),
+        iconButton("−", t("zoomOut"), () => camera.zoom(1 / 1.6)),
+        iconButton("↺", t("zoomReset"), camera.reset),
+      ),
+    ),
   ];
 }

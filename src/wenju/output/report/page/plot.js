@@ -18,7 +18,9 @@ function makeAxis(values, flipped) {
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
     const first = Math.floor(low / step);
-    return Array.from({ length: (high - low) / step + 2 }, (_, n) => Number(((first + n) * step).toPrecision(12)));
+    return Array.from({ length: (high - low) / step + 2 }, (_, n) =>
+      Number(((first + n) * step).toPrecision(12)),
+    );
   }
   return { fraction, ticks, at: values.map((value) => (value == null ? NaN : fraction(value))) };
 }
@@ -28,8 +30,10 @@ function makePlot(canvas, xs, ys, hasAxes) {
   const placed = everyDocument.filter((index) => Number.isFinite(across.at[index] + up.at[index]));
   const members = new Map(clustersBySize.map(({ id }) => [id, []]));
   placed.forEach((index) => members.get(documents.cluster[index])?.push(index));
-  const median = (axis, indexes) => indexes.map((index) => axis.at[index]).sort((a, b) => a - b)[indexes.length >> 1];
-  const anchors = [...members].filter(([, indexes]) => indexes.length)
+  const median = (axis, indexes) =>
+    indexes.map((index) => axis.at[index]).sort((a, b) => a - b)[indexes.length >> 1];
+  const anchors = [...members]
+    .filter(([, indexes]) => indexes.length)
     .map(([id, indexes]) => ({ id, x: median(across, indexes), y: median(up, indexes) }));
   const pen = canvas.getContext("2d");
   let [width, height, labels, toX, toY, theme] = [0, 0, []];
@@ -41,10 +45,21 @@ function makePlot(canvas, xs, ys, hasAxes) {
     toX = (fraction) => (fraction * camera.scale + camera.left) * width;
     toY = (fraction) => (fraction * camera.scale + camera.top) * height;
     if (hasAxes) drawAxes(camera.scale);
-    const radius = Math.min(6, Math.max(1.5, Math.sqrt((width * height * camera.scale) / (placed.length + 1)) / 6));
+    const radius = Math.min(
+      6,
+      Math.max(1.5, Math.sqrt((width * height * camera.scale) / (placed.length + 1)) / 6),
+    );
     const matches = new Set(state.matches);
-    drawDots(placed.filter((index) => !matches.has(index)), radius, 0.1);
-    drawDots(placed.filter((index) => matches.has(index)), matches.size < 100 ? Math.max(radius, 4) : radius, 0.8);
+    drawDots(
+      placed.filter((index) => !matches.has(index)),
+      radius,
+      0.1,
+    );
+    drawDots(
+      placed.filter((index) => matches.has(index)),
+      matches.size < 100 ? Math.max(radius, 4) : radius,
+      0.8,
+    );
     drawLabels(radius);
   }
 
@@ -83,14 +98,30 @@ function makePlot(canvas, xs, ys, hasAxes) {
     pen.textBaseline = "middle";
     labels = [];
     for (const { id, x, y } of [...anchors.filter((anchor) => anchor.id === state.cluster), ...anchors]) {
-      if (labels.length > (width * height) / 12000 || toX(x) < 0 || toX(x) > width || toY(y) < 0 || toY(y) > height) continue;
-      const name = nameOf(id).length > LABEL_CHARACTERS ? `${nameOf(id).slice(0, LABEL_CHARACTERS - 1)}…` : nameOf(id);
+      if (
+        labels.length > (width * height) / 12000 ||
+        toX(x) < 0 ||
+        toX(x) > width ||
+        toY(y) < 0 ||
+        toY(y) > height
+      )
+        continue;
+      const name =
+        nameOf(id).length > LABEL_CHARACTERS ? `${nameOf(id).slice(0, LABEL_CHARACTERS - 1)}…` : nameOf(id);
       const span = pen.measureText(name).width + 16;
       const left = Math.max(2, Math.min(width - span - 2, toX(x) - span / 2));
-      const top = Math.max(2, toY(y) - LABEL_HEIGHT - radius - 2);
-      const covers = (other) =>
-        Math.abs(other.top - top) < LABEL_HEIGHT + 2 && left < other.left + other.span && other.left < left + span;
-      if (labels.some(covers)) continue;
+      const isFree = (top) =>
+        !labels.some(
+          (other) =>
+            Math.abs(other.top - top) < LABEL_HEIGHT + 2 &&
+            left < other.left + other.span &&
+            other.left < left + span,
+        );
+      const above = toY(y) - LABEL_HEIGHT - radius - 2;
+      const top = [above, toY(y) + radius + 2, above - LABEL_HEIGHT]
+        .filter((top) => top > 0 && top + LABEL_HEIGHT < height)
+        .find(isFree);
+      if (top === undefined) continue;
       labels.push({ id, left, top, span });
       pen.beginPath();
       pen.roundRect(left, top, span, LABEL_HEIGHT, LABEL_HEIGHT / 2);
@@ -104,7 +135,9 @@ function makePlot(canvas, xs, ys, hasAxes) {
 
   /** What is under a point: `{cluster}` for a name, `{index}` for a dot, or `{}`. */
   function pick([x, y]) {
-    const label = labels.find(({ left, top, span }) => x >= left && x <= left + span && y >= top && y <= top + LABEL_HEIGHT);
+    const label = labels.find(
+      ({ left, top, span }) => x >= left && x <= left + span && y >= top && y <= top + LABEL_HEIGHT,
+    );
     if (label) return { cluster: label.id };
     let [nearest, reach] = [{}, PICK_PIXELS];
     for (const index of toX ? placed : []) {

@@ -16,11 +16,34 @@ function treeSection() {
     const closeness = high > low ? (lowerIsBetter ? high - value : value - low) / (high - low) : 0;
     const x = Math.min(2 + 88 * closeness, a.x, b.x);
     points[clusters.length + merge] = { x, y: (a.y + b.y) / 2 };
-    return svg("path", { d: `M${a.x} ${a.y}H${x}V${b.y}H${b.x}` },
-      svg("title", {}, `${t(lowerIsBetter ? "distance" : "similarity")} ${fixed(value)}`));
+    return svg(
+      "path",
+      { d: `M${a.x} ${a.y}H${x}V${b.y}H${b.x}` },
+      svg("title", {}, `${t(lowerIsBetter ? "distance" : "similarity")} ${fixed(value)}`),
+    );
   });
-  return el("div.card", {}, el("div.scroller", {}, el("div.tree", { style: { "--rows": leaves.length } },
-    svg("svg", { viewBox: `0 0 100 ${leaves.length}`, preserveAspectRatio: "none", "aria-hidden": true }, branches),
-    el("ol", {}, leaves.map((leaf) =>
-      el("li", {}, clusterLink(clusters[leaf].id), el("span.count", {}, whole(clusters[leaf].size))))))));
+  return el(
+    "div.card",
+    {},
+    el(
+      "div.scroller",
+      {},
+      el(
+        "div.tree",
+        { style: { "--rows": leaves.length } },
+        svg(
+          "svg",
+          { viewBox: `0 0 100 ${leaves.length}`, preserveAspectRatio: "none", "aria-hidden": true },
+          branches,
+        ),
+        el(
+          "ol",
+          {},
+          leaves.map((leaf) =>
+            el("li", {}, clusterLink(clusters[leaf].id), el("span.count", {}, whole(clusters[leaf].size))),
+          ),
+        ),
+      ),
+    ),
+  );
 }
