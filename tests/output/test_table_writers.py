@@ -29,7 +29,10 @@ def printed(printer, columns, rows):
 
 def read_sheets(path):
     with CalamineWorkbook.from_path(path) as book:
-        return {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
+        return {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        }
 
 
 @seeded
