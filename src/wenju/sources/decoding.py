@@ -10,23 +10,22 @@ from contextlib import contextmanager
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.items import ReadOptions
+from wenju.sources.items import Note, ReadOptions
 from wenju.sources.limits import LOADED_BYTES, read_whole, with_bounded_lines
 
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
-_EVIDENCE_BYTES = 512
-_PLAIN_OPENING = re.compile(rb"(?:[\t-~]{4})*+(?=[\t-~]*+[^\t-~])")
+# chardet is shown the stretch with the first 128 bytes that are not plain ASCII, from a multiple of 4 so that
+# UTF-16 stays aligned. An ASCII opening says nothing, and one bad byte in a longer stretch would mislead it.
+_EVIDENCE = re.compile(rb"(?:[\t-~]{4})*+((?:[\t-~]{0,2000}+[^\t-~]){0,128}+.?)", re.DOTALL)
 
 
 def encoding_of(data: bytes) -> str:
     import chardet
 
-    # Plain ASCII, such as the head of a web page, says nothing about the bytes after it.
-    opening = _PLAIN_OPENING.match(data)
-    start = opening.end() if opening else 0
+    start, end = _EVIDENCE.match(data).span(1)  # type: ignore[union-attr]  # It matches anything.
     found = chardet.detect(
-        data[start : start + _EVIDENCE_BYTES + 1],
-        max_bytes=_EVIDENCE_BYTES,
+        data[start : end + 4],
+        max_bytes=end - start + 3,
         include_encodings=_CANDIDATES,
         no_match_encoding="gb18030",
         compat_names=False,
@@ -37,6 +36,13 @@ def encoding_of(data: bytes) -> str:
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `data`, without a byte-order mark. A damaged character becomes U+FFFD."""
     return data.decode(encoding or encoding_of(data), "replace").removeprefix("\ufeff")
+
+
+def doubt_about(text: str) -> Iterator[Note]:
+    """A note if the damage is more than a stray byte explains."""
+    damaged = text.count("\ufffd")
+    if damaged and 50 * damaged > len(text) - len(text.encode("ascii", "ignore")):
+        yield Note("Some text has unreadable characters; if it looks wrong, set --encoding (such as cp1252).")
 
 
 def open_text(

@@ -3,15 +3,16 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from wenju.sources.columns import is_usual_name
 from wenju.sources.decoding import open_text
-from wenju.sources.headers import Row
+from wenju.sources.headers import Row, Table, table_of
 from wenju.sources.items import Skipped
 from wenju.sources.limits import DOCUMENT_BYTES, with_bounded_lines
+from wenju.sources.origin import Origin
 
 # On a tie the earlier wins: a comma in every row of a semicolon file is a decimal comma.
 _SEPARATORS = "\t;|,"
@@ -21,19 +22,18 @@ _SAMPLE_CHARACTERS = 1 << 15
 _SAMPLE_LINES = 30
 
 
-def delimited_rows(
-    stream: Any, encoding: str | None, source: str, spaces: bool = False
-) -> Iterator[Row | Skipped]:
+def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], spaces: bool = False) -> Table:
     """With `spaces`, runs of white space may separate the cells too."""
     csv.field_size_limit(max(csv.field_size_limit(), DOCUMENT_BYTES))
-    text = open_text(with_bounded_lines(stream), encoding, newline="")
+    text = open_text(with_bounded_lines(stream), origin.options.encoding, newline="")
     opening = text.readlines(_SAMPLE_CHARACTERS)
     opening += [line for _ in range(_SAMPLE_LINES - len(opening)) if (line := text.readline())]
     if opening and (declared := _DECLARED.fullmatch(opening[0])):
         opening[0], separator = "\n", declared[1]
     else:
         separator = _separator(opening, _SEPARATORS + " " * spaces)
-    return _rows(chain(opening, text), separator, _has_quoting(opening, separator), source)
+    rows = _rows(chain(opening, text), separator, _has_quoting(opening, separator), origin.name)
+    return table_of(rows, origin.name, asked_for)._replace(separator=separator)
 
 
 def _reader(lines: Iterable[str], separator: str, quoting: bool = True, strict: bool = False) -> Any:
@@ -43,7 +43,6 @@ def _reader(lines: Iterable[str], separator: str, quoting: bool = True, strict: 
         lines,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        skipinitialspace=False,
         strict=strict,
     )
 

@@ -7,8 +7,8 @@ from typing import Any
 from wenju.runtime.errors import InputError, import_extra
 from wenju.sources import kinds
 from wenju.sources.archives import open_zip
-from wenju.sources.decoding import decode, open_text
-from wenju.sources.items import Document, Item, Note
+from wenju.sources.decoding import decode, doubt_about, open_text
+from wenju.sources.items import Document, Item
 from wenju.sources.limits import LOADED_BYTES, check_size, read_whole, seekable, with_bounded_lines
 from wenju.sources.origin import Origin
 from wenju.sources.values import valid_text
@@ -27,16 +27,12 @@ def read_plain(stream: Any, origin: Origin) -> Iterator[Item]:
     yield origin.document(text.replace("\0", ""))
 
 
-def doubt_about(text: str) -> Iterator[Note]:
-    """More than a damaged character or two: the encoding is probably wrong."""
-    if text.count("\ufffd") > 2 + len(text) // 200:
-        yield Note("Some text has many unreadable characters (\ufffd); if it looks wrong, set --encoding.")
-
-
 def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
     lines = filter(str.strip, open_text(with_bounded_lines(stream), origin.options.encoding))
     for number, line in enumerate(lines, 1):
         text = line.removesuffix("\n")
+        if "\ufffd" in text:
+            yield from doubt_about(text)
         yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",))
 
 

@@ -1,20 +1,21 @@
 """Rows of cells to a table: finds the header, below any title, or finds that there is none."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wenju.sources.columns import folded, is_usual_name
+from wenju.sources.dates import date_in
+from wenju.sources.figures import possible_marks
 from wenju.sources.items import Skipped
 from wenju.sources.values import as_text
 
 Row = tuple[int, list[Any]]
 """A row's number as its user sees it, and its cells."""
+REPEATED_HEADER = "the header again"
 _SAMPLE = 100
 _MOST_TITLE_ROWS = 20
-_FIGURE = re.compile(r"[-+−(]?[$€£¥￥]?[.,]?\d[\d\s.,:/'’-]*(?:[eE][-+]?\d+)?[%％)]?")
 
 
 class Table(NamedTuple):
@@ -22,7 +23,7 @@ class Table(NamedTuple):
     rows: Iterator[Row | Skipped]
     """Each as long as `columns`, and never blank."""
     notes: list[str]
-    has_header: bool = True
+    separator: str = ""
 
 
 def table_of(rows: Iterable[Row | Skipped], source: str, asked_for: Sequence[str] = ()) -> Table:
@@ -45,7 +46,7 @@ def table_of(rows: Iterable[Row | Skipped], source: str, asked_for: Sequence[str
         [as_text(cell) for cell in _padded(cells[top], width)] if has_header else [""] * width
     )
     body = chain(faults, sample[top + has_header :], rows)
-    return Table(columns, _fitted(body, width, cells[top] if has_header else None, source), notes, has_header)
+    return Table(columns, _fitted(body, width, cells[top] if has_header else None, source), notes)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:
@@ -104,16 +105,14 @@ def _first_table_row(rows: list[list[Any]], asked: set[str]) -> int:
 
 
 def _is_figure(cell: Any) -> bool:
-    return bool(_FIGURE.fullmatch(cell.strip())) if isinstance(cell, str) else cell is not None
+    return bool(possible_marks(cell) or (len(str(cell)) < 30 and date_in(str(cell))))
 
 
 def _looks_like_header(first: list[Any], body: list[list[Any]]) -> bool:
     """Words above a column of figures make a header; a row like those below it does not."""
-    if first == list(range(len(first))) or first in (
-        [*map(str, range(len(first)))],
-        ["", *map(str, range(len(first) - 1))],
-    ):
-        return len(first) > 2  # pandas numbers the columns that have no names.
+    labels = [as_text(cell) for cell in first[_is_blank(first[0]) :]]
+    if len(labels) > 2 and labels == list(map(str, range(len(labels)))):
+        return True  # pandas numbers the columns that have no names.
     like_body = False
     for position, cell in enumerate(first):
         below = [row[position] for row in body if position < len(row) and not _is_blank(row[position])]
@@ -154,6 +153,3 @@ def _fitted(
             yield Skipped(f"{source}:{number}", reason)
         elif extent:
             yield number, _padded(cells, width)
-
-
-REPEATED_HEADER = "the header again"

@@ -5,33 +5,86 @@ from typing import Any
 
 from wenju.runtime.errors import InputError
 from wenju.sources.dates import date_in
-from wenju.sources.decoding import decode
-from wenju.sources.items import Document, Item, Skipped
-from wenju.sources.limits import peekable, read_whole
+from wenju.sources.decoding import decode, doubt_about
+from wenju.sources.items import Item, Skipped
+from wenju.sources.limits import ExpansionError, peekable, read_whole
 from wenju.sources.origin import Origin
 
-_DATE_TAGS = ", ".join(
-    [
-        "meta[property*=publish i]",
-        "meta[name*=publish i]",
-        "meta[name*=date i]",
-        "meta[itemprop=datePublished]",
-    ]
+_DATE_TAGS = (
+    "meta[property*=publish i], meta[name*=publish i], meta[name*=date i], meta[itemprop=datePublished], "
+    "time[datetime]"
 )
+_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_DATELINE_CHARACTERS = 200
 
 
 def read_page(stream: Any, origin: Origin) -> Iterator[Item]:
-    yield _page(read_whole(stream), origin)
+    return _read_page(read_whole(stream), origin)
 
 
-def _page(data: bytes, origin: Origin) -> Document:
-    from resiliparse.extract.html2text import extract_plain_text
+def _read_page(data: bytes, origin: Origin, fetched: str | None = None) -> Iterator[Item]:
     from resiliparse.parse.html import HTMLTree
 
     tree = HTMLTree.parse(decode(data, origin.options.encoding))
-    text = extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)
-    return origin.document(text, (tree.title or "").strip(), None, page=True)
+    title = " ".join((tree.title or "").split())
+    text = _main_text(tree, title)
+    yield from doubt_about(text)
+    date = _stated_date(tree) or date_in(origin.name) or date_in(text[:_DATELINE_CHARACTERS]) or fetched
+    yield origin.document(text, title, date, page=True)
+
+
+def _main_text(tree: Any, title: str) -> str:
+    from resiliparse.extract.html2text import extract_plain_text
+
+    links = {link.text.strip() for link in tree.document.query_selector_all("a[href]")}
+
+    def is_links(line: str) -> bool:
+        return line in links or 2 * sum(map(len, filter(links.__contains__, line.split()))) >= len(line)
+
+    # The main-content rules can reject the whole of an unusual page.
+    for main_content in (True, False):
+        text = extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False)
+        lines = filter(None, map(str.strip, text.split("\n")))
+        if kept := [line for line in lines if not is_links(line) or title.startswith(line)]:
+            return "\n".join(kept)
+    return title
+
+
+def _stated_date(tree: Any) -> str | None:
+    tags = tree.document.query_selector_all(_DATE_TAGS)
+    return date_in(" ".join(tag.getattr("content") or tag.getattr("datetime") or "" for tag in tags))
 
 
 def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
-    yield from ()
+    from fastwarc.warc import ArchiveIterator, WarcRecordType
+
+    wanted = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conversion
+    for record in ArchiveIterator(
+        peekable(stream), record_types=wanted, parse_http=False, stream_detect=False
+    ):
+        address = (record.headers.get("WARC-Target-URI") or str(record.record_id)).strip("<>")
+        inner = origin._replace(name=origin.prefix + address, path="")
+        try:
+            yield from _read_capture(record, inner)
+        except ExpansionError:
+            raise
+        except (InputError, OSError) as error:
+            yield Skipped(inner.name, str(error))
+
+
+def _read_capture(record: Any, origin: Origin) -> Iterator[Item]:
+    media = record.headers.get("Content-Type")
+    if record.is_http:
+        record.parse_http(auto_decode="all", quirks_mode=True)
+        if record.http_headers.status_code != 200:
+            raise InputError(f"HTTP status {record.http_headers.status_code}")
+        media = record.http_content_type
+    media = (media or _PAGE_TYPES[0]).partition(";")[0].strip().lower()
+    if media not in (*_PAGE_TYPES, "text/plain"):
+        raise InputError(f"{media}, not a web page")
+    data = read_whole(peekable(record.reader, lambda block: origin.budget.spend(len(block))))
+    fetched = date_in(record.headers.get("WARC-Date") or "")
+    if media in _PAGE_TYPES:
+        yield from _read_page(data, origin, fetched)
+    else:
+        yield origin.document(decode(data, origin.options.encoding), date=fetched, page=True)

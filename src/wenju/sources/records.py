@@ -6,6 +6,7 @@ from typing import Any
 
 from wenju.runtime.errors import UsageError
 from wenju.sources.columns import find_column, listed, obvious_text_column, require_column
+from wenju.sources.decoding import doubt_about
 from wenju.sources.headers import distinct_names
 from wenju.sources.items import Document, Item, Note, Skipped
 from wenju.sources.origin import Origin
@@ -32,6 +33,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         chosen = (obvious_text_column(sample, columns),)
         if columns != ["text"]:
             yield Note(f"Text column: {listed(chosen)} (--text-column chooses another).")
+    yield from doubt_about("".join(as_text(record.get(chosen[0]))[:2000] for record in sample))
     if options.id_column:
         id_column: Any = require_column(options.id_column, columns, "--id-column")
     else:

@@ -5,8 +5,8 @@ from typing import Any
 
 from wenju.runtime.errors import import_extra
 from wenju.sources import kinds
-from wenju.sources.delimited import delimited_rows
-from wenju.sources.headers import Table, table_of
+from wenju.sources.delimited import delimited_table
+from wenju.sources.headers import Table
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import peekable, seekable
 from wenju.sources.origin import Origin
@@ -19,8 +19,7 @@ def read_delimited(stream: Any, origin: Origin) -> Iterator[Item]:
     stream = peekable(stream)
     if kinds.kind_by_content(stream.peek()) in ("zip", "workbook"):  # Renamed, not converted.
         return read_workbook(stream, origin)
-    rows = delimited_rows(stream, origin.options.encoding, origin.name)
-    return _read_table(table_of(rows, origin.name, origin.options.text_columns), origin)
+    return _read_table(delimited_table(stream, origin, origin.options.text_columns), origin)
 
 
 def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:

@@ -7,7 +7,7 @@ from typing import Any
 from wenju.runtime.errors import InputError
 from wenju.sources import kinds
 from wenju.sources.archives import open_zip
-from wenju.sources.delimited import delimited_rows
+from wenju.sources.delimited import delimited_table
 from wenju.sources.headers import Row, Table, table_of
 from wenju.sources.limits import MB, SHEET_CELLS, seekable
 from wenju.sources.origin import Origin
@@ -25,9 +25,7 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
     kind = kinds.kind_by_content(stream.read(4096))
     stream.seek(0)
     if kind == "text":  # Many systems export tab-separated text under the name .xls.
-        return {
-            "": table_of(delimited_rows(stream, origin.options.encoding, origin.name), origin.name, asked_for)
-        }
+        return {"": delimited_table(stream, origin, asked_for)}
     if kind == "page":
         raise InputError("a web page under a workbook's name: open it in Excel and save it as xlsx")
     if kind == "zip":

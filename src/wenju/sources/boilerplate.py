@@ -1,0 +1,89 @@
+"""Menus, footers and notices: lines that recur on pages which otherwise differ.
+
+A reprinted article recurs too, but there the recurring lines are most of each page's prose.
+"""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from hashlib import blake2b
+from statistics import median_high
+
+Page = dict[str, int]
+"""The key of each line, and its bytes of prose: 0 for a menu or a legal notice."""
+Tally = dict[bytes, Page]
+"""Distinct pages, by a digest of their text."""
+
+_SAMPLE_PAGES = 20_000
+_WITNESSES = 8
+_PAGES_FOR_PROSE = 4
+_ARTICLE_BYTES = 600
+_KEY_LENGTH = 32
+_PROSE = re.compile(r"[。！？，；]|[a-z][.!?,](?:\s|$)|[\u4e00-\u9fff]{12}|(?:\b[a-z]+ ){5}")
+_NOTICE = re.compile(
+    r"版权|版權|免责|免責|声明：|本网|本站|转载|ICP|©|copyright|rights reserved|(?:use|accept)s? (?:of |all )?cookies"
+    r"|使用 ?cookie|privacy policy|terms of (?:use|service)",
+    re.IGNORECASE,
+)
+
+
+def is_prose(line: str) -> bool:
+    return bool(_PROSE.search(line)) and not (len(line) < 300 and _NOTICE.search(line))
+
+
+def tally(texts: list[str]) -> Tally:
+    return {
+        blake2b(text.encode(), digest_size=8).digest(): {
+            _key(line): len(line.encode()) * is_prose(line)
+            for line in map(str.strip, text.split("\n"))
+            if line
+        }
+        for text in texts
+    }
+
+
+def learn(tallies: Iterable[Tally]) -> frozenset[str]:
+    """The keys of the boilerplate lines. The order and division of the pages make no difference."""
+    sample: Tally = {}
+    for part in tallies:
+        sample.update(part)
+        if len(sample) > 2 * _SAMPLE_PAGES:
+            sample = dict(heapq.nsmallest(_SAMPLE_PAGES, sample.items()))
+    pages = [sample[digest] for digest in sorted(sample)[:_SAMPLE_PAGES]]
+    witnesses = defaultdict(list)
+    for number, page in enumerate(pages):
+        for key in page:
+            if len(witnesses[key]) < _WITNESSES:
+                witnesses[key].append(number)
+
+    @cache
+    def shared_and_own(numbers: tuple[int, ...]) -> tuple[int, int]:
+        """Bytes of prose that most of these pages have in common, and that a typical one has besides."""
+        seen = Counter(line for number in numbers for line in pages[number].items() if line[1])
+        shared = {key: size for (key, size), count in seen.items() if 2 * count > len(numbers)}
+        own = [sum(size for key, size in pages[number].items() if key not in shared) for number in numbers]
+        return sum(shared.values()), median_high(own)
+
+    def is_boilerplate(key: str, numbers: list[int]) -> bool:
+        prose = pages[numbers[0]][key] > 0
+        if len(numbers) < (_PAGES_FOR_PROSE if prose else 2):
+            return False
+        shared, own = shared_and_own(tuple(numbers))
+        return 2 * own >= shared and not (prose and shared > _ARTICLE_BYTES)
+
+    return frozenset(key for key, numbers in witnesses.items() if is_boilerplate(key, numbers))
+
+
+def strip(text: str, boilerplate: frozenset[str]) -> str:
+    """The text without its boilerplate. A page that holds nothing else is left as it is."""
+    kept = "\n".join(line for line in text.split("\n") if _key(line.strip()) not in boilerplate)
+    return kept.strip() or text
+
+
+def _key(line: str) -> str:
+    """A short line itself; of a long one, its opening and a digest."""
+    if len(line) <= _KEY_LENGTH:
+        return line
+    return f"{line[:_KEY_LENGTH]}…{blake2b(line.encode(), digest_size=6).hexdigest()}"

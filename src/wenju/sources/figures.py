@@ -1,0 +1,59 @@
+"""Numbers as people write them: 1,234.5, 1.234,5, 1 234, 12%, (7), ¥3."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+_FIGURE = re.compile(
+    r"(?P<open>\()?(?P<sign>[-+]?)[$€£¥]? ?(?P<late_sign>-?)"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d[.,]?)"
+    r"(?P<exponent>[eE][-+]?\d{1,3})? ?(?P<percent>%)?[€元]?(?(open)\))",
+    re.ASCII,
+)
+_WELL_FORMED = {
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:\{group}\d{{2,3}})*\{group}\d{{3}})(?:\{mark}\d*)?")
+    for mark, group in (".,", ",.")
+}
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "?", "/"})
+
+
+def _parts(cell: str) -> re.Match[str] | None:
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return _FIGURE.fullmatch(cell.strip().removeprefix("'")) if len(cell) < 100 else None
+
+
+def _digits(parts: re.Match[str]) -> str:
+    return parts["digits"].replace(" ", "").replace("'", "").replace("’", "")
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
+
+
+def possible_marks(cell: Any) -> list[str]:
+    """The decimal marks under which the cell is a number: none, one or both."""
+    if not isinstance(cell, str):
+        return [".", ","] if isinstance(cell, int | float) else []
+    parts = _parts(cell)
+    return [mark for mark, form in _WELL_FORMED.items() if parts and form.fullmatch(_digits(parts))]
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The mark that the first telling cell shows: 1,5 tells, 1,500 does not."""
+    return next((marks[0] for marks in map(possible_marks, cells) if len(marks) == 1), None)
+
+
+def number_in(cell: Any, mark: str) -> float:
+    """NaN if the cell holds no number."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, int | float) else math.nan
+    parts = _parts(cell)
+    if parts is None or not _WELL_FORMED[mark].fullmatch(digits := _digits(parts)):
+        return math.nan
+    digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
+    exponent = int((parts["exponent"] or "e0")[1:]) - 2 * bool(parts["percent"])
+    negative = parts["open"] or parts["sign"] == "-" or parts["late_sign"]
+    return float(f"{'-' if negative else ''}{digits}e{exponent}")

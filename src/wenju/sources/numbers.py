@@ -1,0 +1,162 @@
+"""Tables of numbers: which columns are features, and what the rows are called."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wenju.runtime.errors import InputError
+from wenju.sources.columns import ID_NAMES, folded, listed, require_column
+from wenju.sources.figures import decimal_mark, is_missing, number_in, possible_marks
+from wenju.sources.grids import Grid, load_grid, numbered_columns
+from wenju.sources.ids import UniqueIds
+from wenju.sources.values import as_text
+
+_ID_ENDING = re.compile(r"(?:[_ .-](?i:id|no\.?)|[a-z]I[Dd]|[^ -~](?i:id)|编号|编码|代码|号码)$")
+_CLASS_NAMES = frozenset({"label", "class", "cluster", "标签", "类别"})
+_ZERO_PADDED = re.compile(r"0\d+")
+_SAMPLE = 200
+_TEXT, _ID = "not numbers", "an id"
+
+
+class NumberTable(NamedTuple):
+    names: list[str]
+    """Distinct row names; numbers from 1 if the table has none."""
+    columns: list[str]
+    values: np.ndarray
+    """Finite floats, of shape (len(names), len(columns))."""
+    fields: dict[str, list[Any]]
+    """Every column as it was read. Empty for an array, which holds nothing but numbers."""
+    notes: list[str]
+
+
+def read_table(
+    source: Any, columns: tuple[str, ...] = (), encoding: str | None = None, id_column: str | None = None
+) -> NumberTable:
+    """Read a path, "-", an array or a DataFrame. Without `columns`, all numeric ones but ids are used."""
+    grid = load_grid(source, encoding, [*columns, *filter(None, [id_column])])
+    if isinstance(grid, np.ndarray):
+        return _from_array(grid, columns, id_column)
+    try:
+        return _from_grid(grid, columns, id_column)
+    except InputError as error:
+        raise InputError(f"{grid.source}: {error}") from None
+
+
+def _chosen(asked: Sequence[str], columns: list[str]) -> list[str]:
+    return list(dict.fromkeys(require_column(name, columns, "--columns") for name in asked))
+
+
+def _from_array(array: np.ndarray, asked: Sequence[str], id_column: str | None) -> NumberTable:
+    every = numbered_columns(array.shape[1])
+    naming = require_column(id_column, every, "--id-column") if id_column else None
+    used = _chosen(asked, every) or [column for column in every if column != naming]
+    values = array if used == every else array[:, [every.index(column) for column in used]]
+    values = np.ascontiguousarray(
+        values, np.float32 if values.dtype in (np.float16, np.float32) else np.float64
+    )
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        raise InputError(
+            f"row {row + 1}, {used[column]} is {values[row, column]}: fill it in or remove the row"
+        )
+    notes = [f"Columns used: {listed(used)}."]
+    labels = array[:, every.index(naming)].tolist() if naming else None
+    return NumberTable(_row_names(labels, len(values), notes), used, values, {}, notes)
+
+
+def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> NumberTable:
+    every = list(grid.cells)
+    reasons = {
+        column: _why_no_feature(column, cells, column == every[0]) for column, cells in grid.cells.items()
+    }
+    naming = require_column(id_column, every, "--id-column") if id_column else None
+    used = _chosen(asked, every) or [c for c in every if not reasons[c] and c != naming]
+    if not used:
+        raise InputError(f"no column holds numbers to cluster: give --columns some of {listed(every)}")
+    naming = naming or _naming_column(grid, reasons, used)
+    notes = [*grid.notes, f"Columns used: {listed(used)}."]
+    reasons |= {naming: "names the rows"} if naming else {}
+    if left_out := [f"{c[:20]} ({reasons[c] or 'not asked for'})" for c in every if c not in used]:
+        notes.append(f"Columns left out: {listed(left_out)}.")
+    marks = {column: decimal_mark(grid.cells[column][:_SAMPLE]) for column in used}
+    usual_mark = next(filter(None, marks.values()), None)
+    values = np.column_stack([_numbers(grid, column, marks[column], usual_mark, notes) for column in used])
+    names = _row_names(grid.cells[naming] if naming else None, len(values), notes)
+    return NumberTable(names, used, values, grid.cells, notes)
+
+
+def _why_no_feature(column: str, cells: list[Any], first: bool) -> str:
+    sample = [cell for cell in cells[:: max(1, len(cells) // _SAMPLE)] if not is_missing(cell)]
+    sample = sample or [cell for cell in cells if not is_missing(cell)]
+    if not sample:
+        return "empty"
+    if folded(column) in ID_NAMES or _ID_ENDING.search(column):
+        return _ID
+    if 2 * sum(bool(possible_marks(cell)) for cell in sample) < len(sample):
+        return _TEXT
+    if folded(column) in _CLASS_NAMES:
+        return "a class label"
+    if any(isinstance(cell, str) and _ZERO_PADDED.fullmatch(cell) for cell in sample):
+        return _ID
+    counts_rows = first and column in ("column1", "Unnamed: 0") and len(cells) > 3 and _counts_up(cells)
+    return _ID if counts_rows else ""
+
+
+def _counts_up(cells: list[Any]) -> bool:
+    return any(all(str(cell) == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def _naming_column(grid: Grid, reasons: dict[str, str], used: list[str]) -> str | None:
+    """A text column before the numbers, unless it repeats itself and there is an id."""
+    every = list(grid.cells)
+    leading = every[: min(map(every.index, used))]
+    text = next((column for column in leading if reasons[column] == _TEXT), None)
+    if text and len(set(map(as_text, grid.cells[text]))) == len(grid.row_numbers):
+        return text
+    return next((column for column in every if reasons[column] == _ID and column not in used), text)
+
+
+def _row_names(labels: list[Any] | None, rows: int, notes: list[str]) -> list[str]:
+    if labels is None:
+        return list(map(str, range(1, rows + 1)))
+    unique = UniqueIds()
+    names = [as_text(label).strip() or str(number) for number, label in enumerate(labels, 1)]
+    if len(set(names)) < rows:
+        names = unique(names)
+        notes.append(f"Repeated row names got #2, #3 and so on ({unique.repeats} in all).")
+    return names
+
+
+def _numbers(
+    grid: Grid, column: str, mark: str | None, usual_mark: str | None, notes: list[str]
+) -> np.ndarray:
+    cells = grid.cells[column]
+    if not mark and (
+        doubtful := next((c for c in cells if isinstance(c, str) and ("," in c or "." in c)), None)
+    ):
+        mark = decimal_mark(cells) or usual_mark
+        if not mark:
+            mark = "," if grid.separator == ";" and "," in doubtful else "."
+            if "," in doubtful or grid.separator == ";":
+                notes.append(
+                    f"Read {doubtful!r} in column {column} as {number_in(doubtful, mark):.15g}; "
+                    "if that is wrong, save the numbers with a decimal point and no thousands separator."
+                )
+    values = None
+    if mark != ",":
+        with suppress(ValueError, TypeError):
+            values = np.array(cells, dtype=np.float64)
+    if values is None or values.ndim != 1:
+        values = np.array([number_in(cell, mark or ".") for cell in cells])
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        shown = as_text(cells[bad[0]]).strip()[:40]
+        fault = f"holds {shown!r}, which is not a number like the others" if shown else "is blank"
+        others = f" (and {len(bad) - 1} more in this column)" if len(bad) > 1 else ""
+        raise InputError(
+            f"row {grid.row_numbers[bad[0]]}, column {listed([column])} {fault}{others}: "
+            "fill it in, remove the row, or choose other --columns"
+        )
+    return values
