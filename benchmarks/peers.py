@@ -62,7 +62,10 @@ def tuned_words(text: str) -> list[str]:
 
 def word_options(language: str) -> dict[str, Any]:
     """What makes a scikit-learn vectorizer find the tuned peer's words."""
-    return {"analyzer": tuned_words} if language == "zh" else {"preprocessor": fold, "stop_words": "english"}
+    if language == "zh":
+        return {"analyzer": tuned_words}
+    # scikit-learn's own pattern keeps bare numbers, which would weaken the peer on news.
+    return {"preprocessor": fold, "token_pattern": "[a-z][a-z0-9]+", "stop_words": "english"}
 
 
 def tuned_counts(texts: Iterable[str], language: str = "zh") -> Any:
