@@ -17,9 +17,12 @@ from wenju.runtime.notices import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Besides its own package's kernels, all that a kernel may take helpers and constants from.
+_SHARED = ("arrays/kernels.py", "tokens/characters.py")
+
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, without the GIL. Kernels live in `*kernels.py` and call only their own package's."""
+    """Compile on first use, without the GIL. Kernels live in files named `*kernels.py`."""
     return _compile(function)
 
 
@@ -71,7 +74,11 @@ class _KernelCache:
 
 @once
 def _sources(package: Path) -> bytes:
-    files = [Path(__file__), *sorted(package.glob("*kernels.py"))]
+    files = [
+        Path(__file__),
+        *sorted(package.glob("*kernels.py")),
+        *(package.parent / name for name in _SHARED),
+    ]
     return cache.fingerprint(file.read_bytes() for file in files).encode()
 
 

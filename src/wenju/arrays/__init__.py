@@ -1,0 +1,1 @@
+"""Array tools that several stages share: hashing, sparse rows and files of arrays."""

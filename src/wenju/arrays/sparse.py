@@ -1,0 +1,93 @@
+"""Operations on CSR matrices that SciPy does slowly or on one thread. Entries keep their order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import kernels
+from wenju.arrays.kernels import Floats, Rows
+from wenju.runtime import threads
+from wenju.runtime.errors import InputError
+
+_ENTRIES_PER_TASK = 200_000
+
+
+def rows_of(matrix: csr_array, start: int = 0, stop: int | None = None) -> Rows:
+    indptr = matrix.indptr[start : None if stop is None else stop + 1]
+    return Rows(indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data)
+
+
+def matrix_of(rows: Rows, columns: int) -> csr_array:
+    return csr_array((rows.data, rows.indices, rows.indptr), shape=(len(rows.indptr) - 1, columns))
+
+
+def offsets(lengths: NDArray) -> NDArray[np.int64]:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def multiply(matrix: csr_array, dense: Floats, start: int = 0, stop: int | None = None) -> Floats:
+    """matrix[start:stop] @ dense"""
+    count = (matrix.shape[0] if stop is None else stop) - start
+    dense = np.ascontiguousarray(dense, matrix.dtype)
+    product = np.zeros((count, dense.shape[1]), matrix.dtype)
+
+    def fill(first: int, last: int) -> None:
+        kernels.multiply(rows_of(matrix, start + first, start + last), dense, product[first:last])
+
+    threads.over_rows(fill, count, _ENTRIES_PER_TASK * matrix.shape[0] // (matrix.nnz + 1) + 1)
+    return product
+
+
+def row_sums(matrix: csr_array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each row's sum, and its sum of squares."""
+    sums, squares = np.empty((2, matrix.shape[0]))
+    kernels.row_sums(rows_of(matrix), sums, squares)
+    return sums, squares
+
+
+def column_sums(matrix: csr_array) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Each column's sum, and its number of entries."""
+    sums, filled = np.zeros(matrix.shape[1]), np.zeros(matrix.shape[1], np.int64)
+    kernels.column_sums(rows_of(matrix), sums, filled)
+    return sums, filled
+
+
+def scaled(matrix: csr_array, by_row: Floats | None = None, by_column: Floats | None = None) -> csr_array:
+    by_row = np.ones(matrix.shape[0]) if by_row is None else by_row.astype(np.float64)
+    by_column = np.ones(matrix.shape[1]) if by_column is None else by_column.astype(np.float64)
+    rows, data = rows_of(matrix), np.empty_like(matrix.data)
+    kernels.scale(rows, by_row, by_column, data)
+    return matrix_of(rows._replace(data=data), matrix.shape[1])
+
+
+def squared_lengths(matrix: NDArray | csr_array) -> Floats:
+    return np.einsum("ij,ij->i", matrix, matrix) if isinstance(matrix, np.ndarray) else row_sums(matrix)[1]
+
+
+def reciprocal(values: Floats) -> Floats:
+    """1 / values, with 0 for 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+
+
+def unit_rows(matrix: NDArray | csr_array) -> NDArray | csr_array:
+    by_row = reciprocal(np.sqrt(squared_lengths(matrix)))
+    return matrix * by_row[:, None] if isinstance(matrix, np.ndarray) else scaled(matrix, by_row)
+
+
+def group_sums(matrix: csr_array, labels: NDArray, groups: int) -> csr_array:
+    """The sum of each group's rows, as (groups, columns). Rows labelled -1 are in no group."""
+    members = np.argsort(labels, kind="stable").astype(np.int32)[np.count_nonzero(labels < 0) :]
+    starts = offsets(np.bincount(labels[members], minlength=groups)).astype(np.int32)
+    return matrix_of(Rows(starts, members, np.ones(len(members), matrix.dtype)), matrix.shape[0]) @ matrix
+
+
+def stack(blocks: Sequence[Rows], columns: int) -> csr_array:
+    starts = offsets(np.concatenate([np.diff(block.indptr) for block in blocks]))
+    if starts[-1] >= 2**31:
+        raise InputError("this input has over 2 billion distinct words across its documents: split it")
+    indices, data = (np.concatenate(arrays) for arrays in list(zip(*blocks, strict=True))[1:])
+    return matrix_of(Rows(starts.astype(np.int32), indices, data), columns)

@@ -1,0 +1,127 @@
+"""One pass's inner loops."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Floats, Indexes, Rows
+from wenju.runtime.compiled import helper, kernel, vector_kernel
+
+
+class Nearest(NamedTuple):
+    """For each row, the cheapest centre and the next."""
+
+    labels: Indexes
+    costs: Floats
+    second_costs: Floats
+
+
+class Sums(NamedTuple):
+    totals: NDArray[np.float64]  # (k, columns)
+    masses: NDArray[np.float64]
+
+
+class Mixture(NamedTuple):
+    """Each cluster's distribution over the columns. Term-major, so that one column's k values are adjacent."""
+
+    totals: NDArray[np.float32]  # (columns, k)
+    logs: NDArray[np.float32]  # log(totals + prior)
+    prior: NDArray[np.float32]  # (columns,)
+    sizes: NDArray[np.float64]  # (k,)
+
+
+@kernel
+def cheapest_two(gains: Floats, prices: Floats, nearest: Nearest) -> None:
+    """cost = prices[centre] - gains[centre, row]. The lower centre wins a tie."""
+    labels, first, second = nearest
+    for row in range(len(labels)):
+        labels[row], first[row], second[row] = 0, np.inf, np.inf
+    for centre in range(len(prices)):
+        price, label = prices[centre], np.int32(centre)
+        for row in range(len(labels)):
+            cost, best, held = price - gains[centre, row], first[row], labels[row]
+            second[row] = min(second[row], max(cost, best))
+            labels[row] = held + (label - held) * np.int32(cost < best)
+            first[row] = min(cost, best)
+
+
+@kernel
+def move_dense(matrix: Floats, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
+    """Update the sums for the rows whose label changed (-1: none yet). Returns how many did."""
+    moved = 0
+    for row in range(len(new)):
+        if old[row] != new[row]:
+            moved += 1
+            for label, weight in ((old[row], -weights[row]), (new[row], weights[row])):
+                if label >= 0:
+                    sums.masses[label] += weight
+                    for column in range(matrix.shape[1]):
+                        sums.totals[label, column] += weight * matrix[row, column]
+    return moved
+
+
+@kernel
+def move_sparse(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
+    moved = 0
+    for row in range(len(new)):
+        if old[row] != new[row]:
+            moved += 1
+            for label, weight in ((old[row], -weights[row]), (new[row], weights[row])):
+                if label >= 0:
+                    sums.masses[label] += weight
+                    for j in range(rows.indptr[row], rows.indptr[row + 1]):
+                        sums.totals[label, rows.indices[j]] += weight * rows.data[j]
+    return moved
+
+
+@helper
+def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> None:
+    mixture.sizes[label] += sign
+    for j in range(rows.indptr[row], rows.indptr[row + 1]):
+        column = rows.indices[j]
+        total = max(mixture.totals[column, label] + np.float32(sign) * rows.data[j], np.float32(0))
+        mixture.totals[column, label] = total
+        mixture.logs[column, label] = math.log(total + mixture.prior[column])
+
+
+@vector_kernel
+def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins: Floats) -> int:
+    """Move each visited row to the cluster that, the row itself left out, makes it likeliest.
+
+    Rows sum to 1. `margins` gets each one's lead over the next cluster. Returns the number of moves.
+    """
+    totals, logs, prior, sizes = mixture
+    k, smoothing, moved = len(sizes), 0.0, 0
+    for value in prior:
+        smoothing += value
+    scores, log_sizes = np.empty(logs.shape[1], np.float32), np.empty(k, np.float32)
+    for cluster in range(k):
+        log_sizes[cluster] = math.log(sizes[cluster] + smoothing)
+    for row in visit:
+        held, own = np.uint32(labels[row]), np.float32(0)
+        if sizes[held] < 1.5:
+            continue
+        for cluster in range(len(scores)):
+            scores[cluster] = 0
+        for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+            column, value = np.uint32(rows.indices[j]), rows.data[j]
+            own += value * math.log(max(totals[column, held] - value, np.float32(0)) + prior[column])
+            for cluster in range(len(scores)):
+                scores[cluster] += value * logs[column, cluster]
+        best, first, second = np.int64(held), own - math.log(sizes[held] - 1 + smoothing), -1e30
+        for cluster in range(k):
+            score = scores[cluster] - log_sizes[cluster]
+            if cluster != held:
+                second = max(second, min(score, first))
+                if score > first:
+                    best, first = cluster, score
+        margins[row] = first - second
+        if best != held:
+            for label, sign in ((np.int64(held), -1.0), (best, 1.0)):
+                _shift(rows, row, label, sign, mixture)
+                log_sizes[label] = math.log(sizes[label] + smoothing)
+            labels[row] = best
+            moved += 1
+    return moved

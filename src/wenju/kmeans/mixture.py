@@ -1,0 +1,57 @@
+"""Refine labels of sparse, non-negative rows by seeing each cluster as a distribution over the columns."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.kmeans import kernels
+from wenju.kmeans.kernels import Mixture
+from wenju.kmeans.lloyd import Loop, Pass
+
+SMOOTHING = 0.2  # the prior's mass, as a share of an average cluster's
+PRIOR_POWER = 0.5
+SWEEPS = 12
+_SETTLED = 1e-3
+
+
+def shares(matrix: csr_array) -> csr_array:
+    """Rows that sum to 1."""
+    return sparse.scaled(matrix, sparse.reciprocal(sparse.row_sums(matrix)[0]))
+
+
+def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop) -> Indexes:
+    """Sweep over `shares` rows until few move. No cluster is emptied."""
+    labels, mixture = labels.copy(), _mixture(rows, labels, k)
+    free = np.flatnonzero(np.ones(len(labels)) if loop.pins is None else loop.pins < 0).astype(np.int32)
+    margins, visit = np.zeros(len(labels), np.float32), free
+    for number in range(1, min(SWEEPS, loop.max_iter) + 1):
+        moved = kernels.sweep(sparse.rows_of(rows), visit, labels, mixture, margins)
+        if loop.trace:
+            loop.trace(Pass("refinement", number, moved, labels))
+        if moved <= _SETTLED * len(labels) and len(visit) == len(free):
+            break
+        # Rows with a wide lead rarely move, so only every fourth sweep visits them.
+        everything = number % 4 == 0 or moved <= _SETTLED * len(labels)
+        visit = free if everything else free[margins[free] <= np.quantile(margins[free], 0.4)]
+    return labels
+
+
+def _mixture(rows: csr_array, labels: Indexes, k: int) -> Mixture:
+    totals = sparse.group_sums(rows, labels, -(-k // 8) * 8).T.toarray(order="C")  # padded to whole vectors
+    prior = sparse.column_sums(rows)[0] ** PRIOR_POWER + 1e-9
+    prior = (prior * (SMOOTHING * len(labels) / k / prior.sum())).astype(np.float32)
+    logs = totals + prior[:, None]
+    return Mixture(totals, np.log(logs, out=logs), prior, np.bincount(labels, minlength=k).astype(np.float64))
+
+
+def information(rows: csr_array, labels: Indexes, k: int) -> Floats:
+    """How much each column tells about the cluster, from 0 (nothing) to log k."""
+    totals = shares(sparse.group_sums(rows, labels, k).astype(np.float64))
+    floor = 1 / (k * rows.shape[1])
+    mass, filled = sparse.column_sums(totals)
+    mass += k * floor
+    share = (totals.data + floor) / mass[totals.indices]
+    entropy = -np.bincount(totals.indices, share * np.log(share), rows.shape[1])
+    entropy -= (k - filled) * floor / mass * np.log(floor / mass)
+    return np.maximum(np.log(k) - entropy, 1e-4)

@@ -1,0 +1,105 @@
+"""Weighted rows under a metric. The only place that tells sparse from dense, or cosine from Euclidean."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.kmeans import kernels
+from wenju.kmeans.kernels import Nearest, Sums
+from wenju.runtime import threads
+
+Matrix = NDArray | csr_array
+
+METRICS = ("euclidean", "cosine")
+_CELLS_PER_BLOCK = 1 << 17
+_WORK_PER_TASK = 1 << 24
+
+
+class Points:
+    """A row's cost at a centre is the squared distance, or 1 - cosine."""
+
+    def __init__(self, matrix: Matrix, metric: str, weights: NDArray | None = None) -> None:
+        self.matrix, self.metric = matrix, metric
+        self.weights = np.ones(len(self)) if weights is None else weights
+        squares = sparse.squared_lengths(matrix).astype(matrix.dtype)
+        # cost = base + stretch * (price - gain), where only the last two depend on the centre.
+        if metric == "cosine":
+            self._base, self._stretch = np.ones_like(squares), sparse.reciprocal(np.sqrt(squares))
+        else:
+            self._base, self._stretch = squares, np.ones_like(squares)
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[0])
+
+    @property
+    def row_work(self) -> int:
+        """Roughly the multiplications that one row costs at one centre."""
+        stored = self.matrix.size // len(self)
+        return int(8 + (stored if isinstance(self.matrix, np.ndarray) else 4 * stored))
+
+    def take(self, rows: NDArray) -> "Points":
+        return Points(self.matrix[rows], self.metric, self.weights[rows])
+
+    def as_centres(self, rows: NDArray) -> Floats:
+        chosen = self.matrix[rows]
+        return (chosen if isinstance(chosen, np.ndarray) else chosen.toarray()).astype(np.float64)
+
+    def costs(self, centres: Floats) -> Floats:
+        """(centres, rows)"""
+        directions, prices = self._prepare(centres)
+        costs = self._gains(directions, 0, len(self))
+        np.subtract(prices[:, None], costs, out=costs)
+        return self._finish(costs)
+
+    def nearest(self, centres: Floats) -> Nearest:
+        directions, prices = self._prepare(centres)
+        dtype, block = self.matrix.dtype, max(_CELLS_PER_BLOCK // len(centres), 256)
+        nearest = Nearest(np.empty(len(self), np.int32), *np.empty((2, len(self)), dtype))
+
+        def fill(first: int, last: int) -> None:
+            for start in range(first, last, block):
+                stop = min(start + block, last)
+                part = Nearest(*(array[start:stop] for array in nearest))
+                kernels.cheapest_two(self._gains(directions, start, stop), prices, part)
+
+        threads.over_rows(
+            fill, len(self), block * (_WORK_PER_TASK // (block * len(centres) * self.row_work) + 1)
+        )
+        self._finish(nearest.costs)
+        with np.errstate(invalid="ignore"):  # one centre has no second
+            self._finish(nearest.second_costs)
+        return nearest
+
+    def move(self, old: Indexes, new: Indexes, sums: Sums) -> int:
+        if isinstance(self.matrix, np.ndarray):
+            return kernels.move_dense(self.matrix, self.weights, old, new, sums)
+        return kernels.move_sparse(sparse.rows_of(self.matrix), self.weights, old, new, sums)
+
+    def empty_sums(self, k: int) -> Sums:
+        return Sums(np.zeros((k, self.matrix.shape[1])), np.zeros(k))
+
+    def means(self, labels: Indexes, k: int) -> Floats:
+        sums = self.empty_sums(k)
+        self.move(np.full_like(labels, -1), labels, sums)
+        return sums.totals * sparse.reciprocal(sums.masses)[:, None]
+
+    def _prepare(self, centres: Floats) -> tuple[Floats, Floats]:
+        if self.metric == "cosine":
+            directions, prices = sparse.unit_rows(centres), np.zeros(len(centres))
+        else:
+            directions, prices = 2 * centres, sparse.squared_lengths(centres)
+        layout = "C" if isinstance(self.matrix, np.ndarray) else "F"
+        return np.asarray(directions, self.matrix.dtype, order=layout), prices.astype(self.matrix.dtype)  # type: ignore[call-overload]
+
+    def _gains(self, directions: Floats, start: int, stop: int) -> Floats:
+        if isinstance(self.matrix, np.ndarray):
+            return directions @ self.matrix[start:stop].T
+        return np.ascontiguousarray(sparse.multiply(self.matrix, directions.T, start, stop).T)
+
+    def _finish(self, costs: Floats) -> Floats:
+        if self.metric == "cosine":
+            costs *= self._stretch
+        costs += self._base
+        return np.maximum(costs, 0, out=costs)

@@ -1,0 +1,77 @@
+"""K-Means from start to end: seeds, restarts and, under `auto`, centre swaps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.kmeans import swaps
+from wenju.kmeans.lloyd import Fit, Loop, Trace, iterate
+from wenju.kmeans.points import Points
+from wenju.kmeans.seeding import INITS, seed
+from wenju.runtime.errors import UsageError
+
+METHODS = ("auto", "classic")
+RESTARTS = 3
+
+_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 10_000, 200
+_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6
+_SEARCH_WORK = 6e10  # multiplications for restarts and swaps, so that a huge k stays affordable
+
+
+@dataclass(frozen=True)
+class Search:
+    """The method's options."""
+
+    method: str = "auto"
+    init: str = "kmeans++"
+    max_iter: int = 300
+    restarts: int | None = None
+    random_state: int = 0
+    trace: Trace | None = None
+
+    def __post_init__(self) -> None:
+        for option, value, choices in (("method", self.method, METHODS), ("init", self.init, INITS)):
+            if value not in choices:
+                raise UsageError(f"there is no {option} {value!r}: choose from {', '.join(choices)}")
+        if self.max_iter < 1 or (self.restarts is not None and self.restarts < 1):
+            raise UsageError("--max-iter and --restarts must be at least 1")
+        if self.random_state < 0:
+            raise UsageError("--random-state must not be negative")
+
+
+def solve(
+    points: Points, k: int, search: Search, given: Floats | None = None, pins: Indexes | None = None
+) -> Fit:
+    """The best fit found. Clusters started from `given` centres come first."""
+    given = np.zeros((0, points.matrix.shape[1])) if given is None else given
+    random = np.random.default_rng(search.random_state)
+    restarts = 1 if len(given) >= k else search.restarts
+    loop = Loop(search.max_iter, pins=pins, trace=search.trace)
+
+    def best_start(rows: Points, loop: Loop, count: int) -> Fit:
+        fits = (iterate(rows, seed(rows, k, given, search.init, random), loop) for _ in range(count))
+        return min(fits, key=lambda fit: fit.inertia)
+
+    if search.method == "classic":
+        return best_start(points, loop, restarts or 1)
+    sample, rough = points, replace(loop, tolerance=_SEARCH_TOLERANCE, trace=None)
+    size = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k)
+    if len(points) > 2 * size:
+        rows, weights = _sample(points, size, random)
+        sample = Points(points.matrix[rows], points.metric, weights)
+        rough = replace(rough, pins=None if pins is None else pins[rows])
+    passes = int(_SEARCH_WORK / (len(sample) * k * sample.row_work))
+    fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // 200))
+    fit = swaps.improve(sample, fit, rough, len(given), passes, random)
+    return iterate(points, fit.centres, replace(loop, tolerance=_FINAL_TOLERANCE))
+
+
+def _sample(points: Points, size: int, random: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
+    """Rows that stand for all, with their weights. Far rows are likelier, so that no small far group is missed."""
+    errors = points.weights * points.costs(points.means(np.zeros(len(points), np.int32), 1))[0]
+    shares = 0.8 * points.weights / points.weights.sum() + 0.2 * errors / max(errors.sum(), 1e-300)
+    odds = np.minimum(size * shares, 1)
+    rows = np.flatnonzero(random.random(len(points)) < odds)
+    return rows, points.weights[rows] / odds[rows]

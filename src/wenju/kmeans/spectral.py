@@ -1,0 +1,39 @@
+"""A dense embedding of sparse, non-negative rows, in which groups are round and far apart."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats
+
+DAMPING = 10.0  # keeps rare columns and short rows from claiming directions of their own
+ITERATIONS = 6
+TAPER = 0.0
+_SPARE_DIRECTIONS = 10
+
+
+def embed(matrix: csr_array, dimensions: int, random: np.random.Generator) -> Floats:
+    """Unit rows of the leading singular vectors, each times its value, by subspace iteration."""
+    row_mass, column_mass = sparse.row_sums(matrix)[0], sparse.column_sums(matrix)[0]
+    balanced = sparse.scaled(matrix, _damped(row_mass), _damped(column_mass))
+    transposed = balanced.T.tocsr()
+    width = min(-(-(dimensions + _SPARE_DIRECTIONS) // 16) * 16, *matrix.shape)
+    basis = random.standard_normal((matrix.shape[0], width), np.float32)
+    for _ in range(ITERATIONS):
+        image = sparse.multiply(balanced, sparse.multiply(transposed, basis))
+        values, basis = _orthonormal(image)
+    weights = np.sqrt(values[:dimensions])
+    if TAPER and len(values) > dimensions:
+        weights = weights * np.minimum(1, TAPER * (1 - np.arange(dimensions) / dimensions))
+    return sparse.unit_rows(basis[:, :dimensions] * weights.astype(np.float32))
+
+
+def _damped(mass: Floats) -> Floats:
+    return np.sqrt((1 + DAMPING) * mass.mean() / (mass + DAMPING * mass.mean()))
+
+
+def _orthonormal(vectors: Floats) -> tuple[Floats, Floats]:
+    """Singular values and left vectors, largest first. Directions lost in rounding become zero."""
+    squares, rotation = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    values = np.sqrt(np.where(squares > 1e-7 * squares[-1], squares, 0))[::-1]
+    return values, vectors @ (rotation[:, ::-1] * sparse.reciprocal(values)).astype(np.float32)

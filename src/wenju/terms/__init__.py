@@ -1,0 +1,1 @@
+"""Token spans to counts, and counts to TF or TF-IDF vectors."""

@@ -1,0 +1,97 @@
+"""A vocabulary with its weights: what turns word counts into vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.hashing import number, positions
+from wenju.arrays.kernels import Hashes, Indexes, Rows
+from wenju.runtime import threads
+from wenju.runtime.errors import UsageError
+from wenju.terms import kernels
+from wenju.terms.counts import Counts
+from wenju.terms.rules import Rules, Terms, is_character
+from wenju.tokens.characters import visible
+
+WEIGHTINGS = ("tfidf", "tf")
+CHARACTER_WEIGHT = 0.7
+
+_LOGS = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)
+_ENTRIES_PER_TASK = 250_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """Under `tf`, a vector holds plain counts. Under `tfidf`, (1 + log count) * weight, at unit length."""
+
+    rules: Rules
+    keys: Hashes  # sorted, so that no column depends on the order of the documents
+    weights: NDArray[np.float32]
+    weighting: str = "tfidf"
+    unknown_weight: float = 0.0  # what a term outside the vocabulary adds to a vector's length
+
+    def vectors(self, counts: Counts) -> csr_array:
+        return TermCounts(counts, self.rules).vectors(self)
+
+    def spellings(self, counts: Counts) -> list[str]:
+        """Each column's commonest spelling in these documents."""
+        terms = self.rules.terms(counts.words.folded)
+        columns, words = positions(self.keys, terms.keys), terms.words
+        uses = sparse.column_sums(counts.matrix)[0]
+        best_last = np.lexsort((counts.words.hashes[words], uses[words]))
+        chosen = np.zeros(max(len(self.keys), columns.max(initial=0) + 1), np.int64)
+        np.maximum.at(chosen, columns[best_last], np.arange(len(best_last)))
+        written = counts.words.written.take(words[best_last[chosen[: len(self.keys)]]]).texts()
+        return [*map(visible, written)]
+
+
+class TermCounts:
+    """How often each document uses each term, before pruning and weighting."""
+
+    def __init__(self, counts: Counts, rules: Rules) -> None:
+        terms = rules.terms(counts.words.folded)
+        self.rules = rules
+        self.keys, _, ids = number(terms.keys)
+        rows = counts.matrix.shape[0]
+        step = _ENTRIES_PER_TASK * rows // (counts.matrix.nnz + 1) + 1
+        self.blocks = threads.over_rows(lambda *span: self._project(counts, terms, ids, *span), rows, step)
+        self.documents = rows
+
+    def _project(self, counts: Counts, terms: Terms, ids: Indexes, start: int, stop: int) -> Rows:
+        words = sparse.rows_of(counts.matrix, start, stop)
+        room = np.diff(terms.starts).take(words.indices[words.indptr[0] : words.indptr[-1]]).sum()
+        rows = Rows(np.empty_like(words.indptr), np.empty(room, np.int32), np.empty(room, np.float32))
+        place = np.full(len(self.keys), -1, np.int32)
+        size = kernels.project(words, Rows(terms.starts, ids, rows.data), place, rows)
+        return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
+
+    def frequencies(self) -> NDArray[np.int64]:
+        """In how many documents each term stands."""
+        return sum(np.bincount(block.indices, minlength=len(self.keys)) for block in self.blocks)
+
+    def space(self, weighting: str = "tfidf", min_df: int = 1, max_df: float = 1.0) -> Space:
+        """The terms of at least min_df documents, and of at most the share max_df of them."""
+        if weighting not in WEIGHTINGS:
+            raise UsageError(f"there is no weighting {weighting!r}: choose from {', '.join(WEIGHTINGS)}")
+        frequencies = self.frequencies()
+        kept = np.flatnonzero((frequencies >= min_df) & (frequencies <= max_df * self.documents))
+        kept = kept[np.argsort(self.keys[kept])]
+        keys, idf = self.keys[kept], 1 + np.log((1 + self.documents) / (1 + frequencies[kept]))
+        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * idf
+        return Space(self.rules, keys, weights.astype(np.float32), weighting)
+
+    def vectors(self, space: Space) -> csr_array:
+        columns = positions(space.keys, self.keys)
+        weights = np.append(space.weights, np.float32(space.unknown_weight)).take(columns, mode="clip")
+        columns[columns >= len(space.keys)] = -1
+        logs = _LOGS if space.weighting == "tfidf" else _LOGS[:0]
+
+        def weigh(block: Rows) -> Rows:
+            rows = Rows(*(array.copy() for array in block))
+            size = kernels.weigh(rows, columns, weights, logs)
+            return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
+
+        return sparse.stack(list(threads.each(weigh, self.blocks)), len(space.keys))

@@ -1,0 +1,1 @@
+"""Text to token spans: folding, the lexicon, jieba's algorithm and maximum matching."""

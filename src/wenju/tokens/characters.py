@@ -1,0 +1,114 @@
+"""What each character folds to for matching, and which class it is in."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Classes of folded characters. HAN is jieba's range, the only one that its HMM covers.
+SPACE, OTHER, DIGIT, LETTER, RARE_HAN, HAN = range(6)
+
+# A table entry holds the folded character, its class, and these flags.
+CODE_MASK = (1 << 21) - 1
+CLASS_SHIFT = 21
+CLASS_MASK = 7
+INVISIBLE = 1 << 24
+LIGATURE = 1 << 25  # the code then holds up to three ASCII letters, seven bits each
+TRADITIONAL = 1 << 26
+
+# Later planes hold no letters, so the table's last entry stands for them, but for the invisible tags.
+TABLE_SIZE = 0x33480
+TAGS = (0xE0000, 0xE1000)
+
+# Joins texts into one array: a space that no dictionary word holds and no wrapped line spans.
+SEPARATOR = "\x1f"
+
+_RARE_HAN = (
+    (0x3007, 0x3008),
+    (0x3400, 0x4DC0),
+    (0x9FD6, 0xA000),
+    (0xF900, 0xFB00),
+    (0x20000, TABLE_SIZE - 1),
+)
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(codes: NDArray[np.uint32]) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def join(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The texts as one array, each followed by the separator, and where each starts (plus the end)."""
+    starts = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=starts[1:])
+    return code_points(SEPARATOR.join([*texts, ""])), starts
+
+
+def simplified(text: str) -> str:
+    """The text in simplified script, character for character."""
+    converted = _converter().convert(text_of(_convertible(code_points(text))))
+    return converted if len(converted) == len(text) else text
+
+
+def visible(text: str) -> str:
+    """A token without the invisible characters and line breaks that matching passed over."""
+    return text if text.isprintable() else "".join(c for c in text if c.isprintable() or c == "\u3000")
+
+
+def folding_table() -> NDArray[np.uint32]:
+    characters = [chr(code) for code in range(TABLE_SIZE)]
+    table = np.fromiter(map(_entry, characters), np.uint32, TABLE_SIZE)
+    han = np.flatnonzero(((table >> CLASS_SHIFT) & CLASS_MASK) >= RARE_HAN)
+    converted = code_points(simplified(" ".join(characters[code] for code in han)))[::2]
+    table[han[converted != han]] |= TRADITIONAL
+    # 乾 is at home in simplified text too (乾隆, and names), so it is no sign of traditional script.
+    table[ord("乾")] ^= TRADITIONAL
+    return table
+
+
+def _convertible(codes: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """OpenCC takes UTF-8 without NUL."""
+    return np.where((codes == 0) | ((codes >= 0xD800) & (codes < 0xE000)), np.uint32(0x200B), codes)
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _entry(character: str) -> int:
+    code = ord(character)
+    category = unicodedata.category(character)
+    accent_or_variation = 0x300 <= code < 0x370 or 0xFE00 <= code < 0xFE10
+    if category == "Cf" or accent_or_variation or character in "\0\r":
+        return INVISIBLE
+    if character in "\n" + SEPARATOR:
+        return code | SPACE << CLASS_SHIFT
+    if character.isspace():
+        return ord(" ") | SPACE << CLASS_SHIFT
+    plain = unicodedata.normalize("NFKC", character).lower() if category != "So" else character
+    bare = "".join(c for c in unicodedata.normalize("NFD", plain) if not 0x300 <= ord(c) < 0x370)
+    if len(bare) == 1 and category != "No":
+        character = {"’": "'", "・": "·", "‧": "·", "•": "·"}.get(bare, bare)
+    elif len(bare) <= 3 and category in ("Ll", "Lu") and bare.isascii() and bare.isalpha():
+        return LIGATURE | LETTER << CLASS_SHIFT | sum(ord(c) << 7 * i for i, c in enumerate(bare))
+    return ord(character) | _class_of(character) << CLASS_SHIFT
+
+
+def _class_of(character: str) -> int:
+    code = ord(character)
+    if 0x4E00 <= code <= 0x9FD5:
+        return HAN
+    if any(low <= code < high for low, high in _RARE_HAN):
+        return RARE_HAN
+    if character.isdecimal():
+        return DIGIT
+    return LETTER if unicodedata.category(character)[0] in "LM" else OTHER

@@ -1,0 +1,51 @@
+"""Dictionary files: a word a line, then optionally its count and its part of speech."""
+
+import re
+from os import PathLike
+
+from wenju.runtime.errors import InputError
+from wenju.runtime.notices import notice
+from wenju.sources import read_text
+
+Entry = tuple[str, int | None]
+
+LONGEST_WORD = 80
+_MOST_DOUBTS = 10
+_SPACED = re.compile(r"(.+?)(?:\s+(\d+)(?:\s+[a-zA-Z]+)?|(?<=[^\x00-\x7f])\s+[a-z]{1,3})?")
+_SEPARATED = re.compile(r"([^\t]+?)\s*(?:[\t,;，]\s*(\d+)(?:[\s,;，]+[a-zA-Z]+)?|\t\s*[a-zA-Z]+)[\s,;]*")
+_ODD_COUNT = re.compile(r"(.*[^\x00-\x7f])\s+[-+]?[\d.,]+\w*(?:\s+\w+)*")
+
+
+def read_dictionary(path: str | PathLike[str]) -> tuple[Entry, ...]:
+    entries, doubts = [], []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line.strip():
+            entry, doubt = _parse(line.strip())
+            if entry:
+                entries.append(entry)
+            if doubt:
+                doubts.append(f"{path}, line {number}: {doubt}")
+    if not entries:
+        raise InputError(f"{path} holds no words: write one word a line")
+    for doubt in doubts[:_MOST_DOUBTS]:
+        notice(doubt)
+    unsaid = f"; {len(doubts) - _MOST_DOUBTS:,} more lines are doubtful" if len(doubts) > _MOST_DOUBTS else ""
+    notice(f"Loaded {len(entries):,} {'word' if len(entries) == 1 else 'words'} from {path}{unsaid}.")
+    return tuple(entries)
+
+
+def _parse(line: str) -> tuple[Entry | None, str]:
+    """The line's entry, and what is doubtful about it."""
+    separated = _SEPARATED.fullmatch(line)
+    match = separated or _SPACED.fullmatch(line)
+    assert match
+    word, count = " ".join(match[1].split()), int(match[2][:15]) if match[2] else None
+    if len(word) > LONGEST_WORD:
+        return None, f"left out, since a word has at most {LONGEST_WORD} characters"
+    if odd := _ODD_COUNT.fullmatch(word):
+        return (odd[1], None), f"the count is no whole number; read as the word {odd[1]!r} alone"
+    if count is not None and not separated and word.isascii() and line.endswith(match[2]):
+        return (word, count), f"read as {word!r} with count {count}; if the number is part of it, add a count"
+    if " " in word and not any(part.isascii() for part in word.split()):
+        return (word, count), f"{word!r} is read as one word with a space in it; give each word its own line"
+    return (word, count), ""

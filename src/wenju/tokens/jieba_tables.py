@@ -1,0 +1,83 @@
+"""jieba's dictionary and HMM, read from the installed package and cached as one memory-mapped file."""
+
+import ast
+import unicodedata
+from contextlib import suppress
+from functools import cache as once
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays import bundle
+from wenju.runtime import cache
+from wenju.tokens import characters
+from wenju.tokens.folding import fold
+from wenju.tokens.lexicon import Words, compile_trie
+from wenju.tokens.match_kernels import FIRST_HAN, Hmm
+
+_STATES = "BEMS"
+_IMPOSSIBLE = -3.14e100
+# Conjunctions, adverbs, interjections, directions, numerals, onomatopoeia, prepositions, measure words,
+# pronouns, time words and particles.
+_FUNCTION_TAGS = frozenset("cdefmopqrtuy")
+
+
+class Tables(NamedTuple):
+    folding: NDArray[np.uint32]
+    word_codes: NDArray[np.uint32]
+    word_starts: NDArray[np.int64]
+    word_counts: NDArray[np.float64]
+    is_function_word: NDArray[np.bool_]
+    nodes: NDArray[np.int64]
+    start: NDArray[np.float64]
+    transition: NDArray[np.float64]
+    emission: NDArray[np.float64]
+
+    @property
+    def words(self) -> Words:
+        return Words(self.word_codes, self.word_starts, self.word_counts)
+
+    @property
+    def hmm(self) -> Hmm:
+        return Hmm(self.start, self.transition, self.emission)
+
+
+@once
+def tables() -> Tables:
+    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+    name = f"lexicon-{cache.fingerprint([*sources, unicodedata.unidata_version.encode()])}.bin"
+    with suppress(OSError, ValueError):
+        return Tables(**bundle.mapped(cache.folder() / name))
+    built = _build()
+    cache.store(name, bundle.pieces(built._asdict()))
+    return built
+
+
+def _build() -> Tables:
+    # Importing jieba would print warnings and write to a shared temporary folder.
+    spec = find_spec("jieba")
+    assert spec and spec.origin
+    package = Path(spec.origin).parent
+    cells = (package / "dict.txt").read_text("utf-8").split()
+    folding = characters.folding_table()
+    # Simplifying jieba's few traditional entries would add words that jieba doesn't have.
+    folded = fold(cells[0::3], folding, simplify=False)
+    words = Words(folded.codes, folded.starts, np.array(cells[1::3], np.float64))
+    is_function_word = np.array([tag[0] in _FUNCTION_TAGS for tag in cells[2::3]])
+    return Tables(folding, *words, is_function_word, compile_trie(words), *_hmm(package / "finalseg"))
+
+
+def _hmm(folder: Path) -> Hmm:
+    def probabilities(name: str) -> Any:
+        return ast.literal_eval((folder / f"prob_{name}.py").read_text("utf-8").partition("P=")[2])
+
+    start, transition, emitted = map(probabilities, ("start", "trans", "emit"))
+    han = [chr(code) for code in range(FIRST_HAN, 0xA000)]
+    return Hmm(
+        np.array([start[state] for state in _STATES]),
+        np.array([[transition[source].get(state, _IMPOSSIBLE) for state in _STATES] for source in _STATES]),
+        np.array([[emitted[state].get(character, _IMPOSSIBLE) for state in _STATES] for character in han]),
+    )

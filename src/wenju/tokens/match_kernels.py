@@ -1,0 +1,209 @@
+"""The trie, and the four ways to choose words from it. Each sets word_end[i] wherever a word starts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.runtime.compiled import helper, kernel
+from wenju.tokens.characters import HAN
+from wenju.tokens.scan_kernels import Classes, Codes, Positions
+
+NO_WORD = 1.0  # the score of a prefix that is no word; a word's is a log probability
+FIRST_HAN = 0x4E00
+BEGIN, END, MIDDLE, SINGLE = range(4)  # in the order in which jieba breaks ties
+_ROOT = -1
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # unsigned: numba leaves signed overflow undefined
+
+
+class Trie(NamedTuple):
+    """An open-addressed table. A node is its slot; its key packs its parent and its character."""
+
+    keys: NDArray[np.int64]
+    scores: NDArray[np.float64]
+    unknown: float  # the score of an atom that is no word
+
+
+class Hmm(NamedTuple):
+    """jieba's log probabilities, by state."""
+
+    start: NDArray[np.float64]
+    transition: NDArray[np.float64]  # (from, to)
+    emission: NDArray[np.float64]  # (character - FIRST_HAN, state)
+
+
+@helper
+def _key(node: int, code: int) -> int:
+    return (node + 2) << 21 | code
+
+
+@helper
+def _slot(keys: NDArray[np.int64], key: int) -> int:
+    """Where the key is, or the empty slot where it would go."""
+    slot = int(np.int64(np.uint64(key) * _SPREAD >> np.uint64(36))) & (len(keys) - 1)
+    while keys[slot] != key and keys[slot] != 0:
+        slot = (slot + 1) & (len(keys) - 1)
+    return slot
+
+
+@helper
+def _child(keys: NDArray[np.int64], node: int, code: int) -> int:
+    slot = _slot(keys, _key(node, code))
+    return slot if keys[slot] else -1
+
+
+@kernel
+def insert_words(trie: Trie, codes: Codes, starts: NDArray[np.int64], counts: NDArray[np.float64]) -> None:
+    """Each word ends in a separator. A later entry replaces an earlier one; a count of 0 removes the word."""
+    for word in range(len(counts)):
+        node = _ROOT
+        for i in range(starts[word], starts[word + 1] - 1):
+            key = _key(node, codes[i])
+            node = _slot(trie.keys, key)
+            if trie.keys[node] == 0:
+                trie.keys[node], trie.scores[node] = key, NO_WORD
+        if node != _ROOT:
+            trie.scores[node] = math.log(counts[word]) + trie.unknown if counts[word] else NO_WORD
+
+
+@kernel
+def best_path(trie: Trie, codes: Codes, classes: Classes, atom_end: Positions, word_end: Positions) -> None:
+    """The likeliest sequence of words, found from the end.
+
+    A path's score is held as `banked + recent`, and `recent` restarts after each run of Han characters,
+    so that sums round as in jieba, which scores each run alone. A ring holds as many as a word can span.
+    """
+    keys, scores = trie.keys, trie.scores
+    recent, banked = np.zeros(256), np.zeros(256)
+    bank = following = 0.0
+    for start in range(len(codes) - 1, -1, -1):
+        best_end = atom_end[start]
+        if best_end == 0:
+            continue
+        best, found = trie.unknown + following, False
+        node, end = _child(keys, _ROOT, codes[start]), start + 1
+        while node >= 0:
+            if scores[node] != NO_WORD and atom_end[end]:
+                score = scores[node] + (recent[end & 255] + (banked[end & 255] - bank))
+                if score >= best or not found:
+                    best, best_end, found = score, end, True
+            node, end = _child(keys, node, codes[end]), end + 1
+        if classes[start] != HAN:
+            bank, best = bank + best, 0.0
+        word_end[start] = best_end
+        recent[start & 255], banked[start & 255], following = best, bank, best
+
+
+@helper
+def _is_word(trie: Trie, codes: Codes, start: int, end: int) -> bool:
+    node = _child(trie.keys, _ROOT, codes[start])
+    while node >= 0 and start + 1 < end:
+        start += 1
+        node = _child(trie.keys, node, codes[start])
+    return node >= 0 and trie.scores[node] != NO_WORD
+
+
+@helper
+def _better(hmm: Hmm, low: float, high: float, sources: tuple[int, int], state: int, emitted: float) -> tuple:
+    by_low = low + hmm.transition[sources[0], state] + emitted
+    by_high = high + hmm.transition[sources[1], state] + emitted
+    return (by_high, sources[1]) if by_high >= by_low else (by_low, sources[0])
+
+
+@helper
+def _viterbi(hmm: Hmm, codes: Codes, start: int, end: int, word_end: Positions) -> None:
+    """word_end first holds each character's four back pointers, two bits each."""
+    emission, row = hmm.emission, codes[start] - FIRST_HAN
+    b, e = hmm.start[BEGIN] + emission[row, BEGIN], hmm.start[END] + emission[row, END]
+    m, s = hmm.start[MIDDLE] + emission[row, MIDDLE], hmm.start[SINGLE] + emission[row, SINGLE]
+    for i in range(start + 1, end):
+        row = codes[i] - FIRST_HAN
+        next_b, to_b = _better(hmm, e, s, (END, SINGLE), BEGIN, emission[row, BEGIN])
+        next_e, to_e = _better(hmm, b, m, (BEGIN, MIDDLE), END, emission[row, END])
+        m, to_m = _better(hmm, b, m, (BEGIN, MIDDLE), MIDDLE, emission[row, MIDDLE])
+        s, to_s = _better(hmm, e, s, (END, SINGLE), SINGLE, emission[row, SINGLE])
+        b, e = next_b, next_e
+        word_end[i] = to_b | to_e << 2 | to_m << 4 | to_s << 6
+    state, stop = SINGLE if s >= e else END, end
+    for i in range(end - 1, start - 1, -1):
+        if state == END or state == SINGLE:  # noqa: SIM109
+            stop = i + 1
+        state = word_end[i] >> 2 * state & 3
+        word_end[i] = stop
+
+
+@kernel
+def join_unknown(trie: Trie, hmm: Hmm, codes: Codes, classes: Classes, word_end: Positions) -> None:
+    """Let the HMM find words in each stretch that the best path left as single characters."""
+    start = 0
+    while start < len(codes):
+        end = start
+        while classes[end] == HAN and word_end[end] == end + 1:
+            end += 1
+        if end - start > 1 and not _is_word(trie, codes, start, end):
+            _viterbi(hmm, codes, start, end, word_end)
+        start = word_end[end]
+
+
+@kernel
+def longest_words(
+    trie: Trie, codes: Codes, atom_end: Positions, word_end: Positions, word_start: Positions
+) -> None:
+    """The longest word from each place and, if word_start has room, to each place (else only those on the path)."""
+    keys, scores = trie.keys, trie.scores
+    everywhere = len(word_start) > 0
+    start = 0
+    while start < len(codes):
+        longest = atom_end[start]
+        if everywhere and word_start[longest] < 0:
+            word_start[longest] = start
+        node, end = _child(keys, _ROOT, codes[start]), start + 1
+        while node >= 0:
+            if scores[node] != NO_WORD and atom_end[end]:
+                longest = end
+                if everywhere and word_start[end] < 0:
+                    word_start[end] = start
+            node, end = _child(keys, node, codes[end]), end + 1
+        word_end[start] = longest
+        start = atom_end[start] if everywhere else longest
+
+
+@kernel
+def walk_backward(word_start: Positions, word_end: Positions) -> None:
+    end = len(word_end)
+    while end > 0:
+        word_end[word_start[end]] = end
+        end = word_start[end]
+
+
+@kernel
+def prefer_fewer(forward: Positions, backward: Positions) -> None:
+    """Where the paths part, `backward` takes the forward words if they are fewer, or have fewer single characters."""
+    start = 0
+    while start < len(forward):
+        ahead, behind = forward[start], backward[start]
+        words, singles = 0, int(ahead - start == 1) - int(behind - start == 1)
+        while ahead != behind:
+            if ahead < behind:
+                words, singles, ahead = words + 1, singles + (forward[ahead] - ahead == 1), forward[ahead]
+            else:
+                words, singles, behind = (
+                    words - 1,
+                    singles - (backward[behind] - behind == 1),
+                    backward[behind],
+                )
+        if words < 0 or (words == 0 and singles < 0):
+            for i in range(start, ahead):
+                backward[i] = forward[i]
+        start = ahead
+
+
+@kernel
+def follow(word_end: Positions, bounds: Positions) -> int:
+    """List the chosen words' boundaries, the text's start and end included. Returns their number."""
+    count = bounds[0] = 0
+    while bounds[count] < len(word_end):
+        bounds[count + 1] = word_end[bounds[count]]
+        count += 1
+    return count + 1

@@ -1,0 +1,98 @@
+"""The tokenizer: a method and its dictionaries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wenju.runtime.errors import UsageError
+from wenju.tokens import characters, match_kernels, scan_kernels
+from wenju.tokens.dictionary import LONGEST_WORD, Entry, read_dictionary
+from wenju.tokens.folding import Folded, fold
+from wenju.tokens.jieba_tables import tables
+from wenju.tokens.lexicon import Words, compile_trie, trie_of
+from wenju.tokens.match_kernels import Trie
+from wenju.tokens.scan_kernels import Positions
+
+METHODS = ("jieba", "fmm", "bmm", "bimm")
+
+WordSource = str | PathLike[str] | Sequence[str] | None
+
+
+class Tokens(NamedTuple):
+    """Token i is text.codes[bounds[i]:bounds[i + 1]]. Spaces and punctuation are tokens too."""
+
+    text: Folded
+    bounds: Positions
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    method: str = "jieba"
+    dictionary: tuple[Entry, ...] = ()  # replaces jieba's
+    user_words: tuple[Entry, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"there is no tokenizer {self.method!r}: choose from {', '.join(METHODS)}")
+
+    @classmethod
+    def load(
+        cls, method: str = "jieba", dictionary: WordSource = None, user_dict: WordSource = None
+    ) -> "Tokenizer":
+        """Each dictionary is a file or a list of words."""
+        return cls(method, _entries(dictionary), _entries(user_dict))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self.method, self.dictionary, self.user_words)
+
+    @cached_property
+    def trie(self) -> Trie:
+        jieba = tables()
+        words = Words.of(self.dictionary, jieba.folding) if self.dictionary else jieba.words
+        if self.user_words:
+            words = words.plus(self.user_words, jieba.folding)
+        return trie_of(compile_trie(words) if self.dictionary or self.user_words else jieba.nodes, words)
+
+    def cut(self, texts: Sequence[str]) -> Tokens:
+        text = fold(texts, tables().folding)
+        size = len(text.codes)
+        atom_end, word_end = np.zeros(size + 1, np.int32), np.empty(size, np.int32)
+        scan_kernels.split_atoms(text.codes, text.classes, atom_end)
+        if self.method == "jieba":
+            match_kernels.best_path(self.trie, text.codes, text.classes, atom_end, word_end)
+            match_kernels.join_unknown(self.trie, tables().hmm, text.codes, text.classes, word_end)
+        else:
+            word_start = np.full(0 if self.method == "fmm" else size + 1, -1, np.int32)
+            match_kernels.longest_words(self.trie, text.codes, atom_end, word_end, word_start)
+            if self.method != "fmm":
+                forward, word_end = word_end, np.empty(size, np.int32)
+                match_kernels.walk_backward(word_start, word_end)
+                if self.method == "bimm":
+                    match_kernels.prefer_fewer(forward, word_end)
+        bounds = atom_end
+        return Tokens(text, bounds[: match_kernels.follow(word_end, bounds)])
+
+    def segment(self, texts: Sequence[str]) -> list[list[str]]:
+        """Each text's tokens as the writer spelled them, without the spaces between them."""
+        text, bounds = self.cut(texts)
+        kept = np.flatnonzero(text.classes[bounds[:-1]] != characters.SPACE)
+        starts, ends = text.origin[bounds[kept]].tolist(), text.origin[bounds[kept + 1]].tolist()
+        raw = characters.text_of(text.raw)
+        words = [raw[start:end] for start, end in zip(starts, ends, strict=True)]
+        if any(line_break in raw for line_break in "\r\n"):
+            words = [word.replace("\n", "").replace("\r", "") for word in words]
+        firsts = np.searchsorted(bounds[kept], text.starts).tolist()
+        return [words[first:last] for first, last in pairwise(firsts)]
+
+
+def _entries(source: WordSource) -> tuple[Entry, ...]:
+    if isinstance(source, str | PathLike):
+        return read_dictionary(source)
+    if any(len(word) > LONGEST_WORD for word in source or ()):
+        raise UsageError(f"a dictionary word has at most {LONGEST_WORD} characters")
+    return tuple((" ".join(word.split()), None) for word in source or ())
