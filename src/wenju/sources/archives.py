@@ -7,7 +7,7 @@ from typing import Any
 
 from wenju.runtime.errors import InputError
 from wenju.sources import kinds, names
-from wenju.sources.items import Skipped
+from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import ARCHIVE_DEPTH, MB, peekable, seekable
 from wenju.sources.origin import Origin
 
@@ -58,7 +58,7 @@ def open_zip(stream: Any, origin: Origin) -> Any:
 
 def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
     depth = _deeper(origin)
-    with open_zip(stream, origin) as archive:
+    with open_zip(seekable(stream), origin) as archive:
         files = [(_zip_name(info), info) for info in archive.infolist() if not info.is_dir()]
         files.sort(key=lambda file: [names.natural_order(part) for part in file[0].split("/")])
         marker = "/" + names.RESULT_MARKER
@@ -95,7 +95,7 @@ def _zip_name(info: Any) -> str:
     return _relative(names.readable(name).replace("\\", "/"))
 
 
-def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
+def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped | Note]:
     import tarfile
 
     depth = _deeper(origin)
@@ -108,6 +108,10 @@ def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
             inner = None if info.isdir() else _admitted(_relative(names.readable(info.name)), origin, depth)
             if isinstance(inner, Skipped):
                 yield inner
+            elif inner and f"/{inner.name}".endswith("/" + names.RESULT_MARKER):
+                # A stream cannot be looked through first, as a folder or a zip is.
+                folder = inner.name.removesuffix(names.RESULT_MARKER)
+                yield Note(f"{folder or origin.name} is {names.EARLIER_RESULT}: leave it out with --exclude.")
             elif inner and (not info.isfile() or info.issparse()):
                 yield Skipped(inner.name, "not a regular file")
             elif inner:

@@ -23,8 +23,8 @@ _ARTICLE_BYTES = 600
 _KEY_LENGTH = 32
 _PROSE = re.compile(r"[。！？，；]|[a-z][.!?,](?:\s|$)|[\u4e00-\u9fff]{12}|(?:\b[a-z]+ ){5}")
 _NOTICE = re.compile(
-    r"版权|版權|免责|免責|声明：|本网|本站|转载|ICP|©|copyright|rights reserved|(?:use|accept)s? (?:of |all )?cookies"
-    r"|使用 ?cookie|privacy policy|terms of (?:use|service)",
+    r"版权|版權|免责|免責|声明：|本网|本站|转载|ICP|©|copyright|rights reserved"
+    r"|(?:use|accept)s? (?:of |all )?cookies|使用 ?cookie|privacy policy|terms of (?:use|service)",
     re.IGNORECASE,
 )
 
@@ -52,7 +52,7 @@ def learn(tallies: Iterable[Tally]) -> frozenset[str]:
         if len(sample) > 2 * _SAMPLE_PAGES:
             sample = dict(heapq.nsmallest(_SAMPLE_PAGES, sample.items()))
     pages = [sample[digest] for digest in sorted(sample)[:_SAMPLE_PAGES]]
-    witnesses = defaultdict(list)
+    witnesses: dict[str, list[int]] = defaultdict(list)
     for number, page in enumerate(pages):
         for key in page:
             if len(witnesses[key]) < _WITNESSES:

@@ -14,18 +14,19 @@ from wenju.sources.items import Note, ReadOptions
 from wenju.sources.limits import LOADED_BYTES, read_whole, with_bounded_lines
 
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
-# chardet is shown the stretch with the first 128 bytes that are not plain ASCII, from a multiple of 4 so that
-# UTF-16 stays aligned. An ASCII opening says nothing, and one bad byte in a longer stretch would mislead it.
-_EVIDENCE = re.compile(rb"(?:[\t-~]{4})*+((?:[\t-~]{0,2000}+[^\t-~]){0,128}+.?)", re.DOTALL)
+# chardet is shown the stretch that holds the first 128 bytes beyond plain ASCII. An ASCII opening, such as a
+# page's head, says nothing, and a longer stretch is likelier to hold a damaged byte that misleads it.
+_EVIDENCE = re.compile(rb"[\t-~]*+((?:[\t-~]{0,2000}+[^\t-~]){0,128})")
 
 
 def encoding_of(data: bytes) -> str:
     import chardet
 
     start, end = _EVIDENCE.match(data).span(1)  # type: ignore[union-attr]  # It matches anything.
+    start -= start % 4  # UTF-16 and UTF-32 must stay aligned.
     found = chardet.detect(
-        data[start : end + 4],
-        max_bytes=end - start + 3,
+        data[start : end + 5],
+        max_bytes=end - start + 4,
         include_encodings=_CANDIDATES,
         no_match_encoding="gb18030",
         compat_names=False,
@@ -58,7 +59,7 @@ def open_text(
 
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Any]:
-    """The bytes of a file, or of standard input for "-". A fault in reading it is an InputError that names it."""
+    """The bytes of a file, or of standard input for "-". A fault becomes an InputError that names it."""
     name = "standard input" if path == "-" else os.fspath(path)
     try:
         if path == "-":

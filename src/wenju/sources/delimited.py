@@ -73,7 +73,7 @@ def _has_header(rows: list[list[str]]) -> bool:
 
 
 def _has_quoting(lines: list[str], separator: str) -> bool:
-    """Tab-separated files and plain lines are often written without it, and then a quote is just a character."""
+    """TSV and plain lines are often written without it, and then a quote is just a character."""
     if separator not in ("\t", _NO_SEPARATOR):
         return True
     reader = _reader(lines, separator, strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 from wenju.runtime.errors import InputError
 from wenju.sources import archives, documents, json_records, kinds, pages, tables
 from wenju.sources.decoding import decode
-from wenju.sources.items import Item, Skipped
+from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import Budget, ExpansionError, peekable
 from wenju.sources.origin import Origin
 
@@ -36,7 +36,9 @@ def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) ->
         if kind is None:
             stream = peekable(stream)
             kind = kinds.kind_by_content(stream.peek())
-            if kind == "text" and piped and not origin.options.lines:
+            if kind == "zip":
+                stream, kind = archives.zip_kind(stream)
+            elif kind == "text" and piped and not origin.options.lines:
                 opening = decode(stream.peek(), origin.options.encoding).lstrip()
                 kind = "json" if opening.startswith(("{", "[")) else "delimited"
         if kind in kinds.REFUSALS:
@@ -46,9 +48,6 @@ def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) ->
         elif kind == "compressed":
             stream, inner = archives.decompressed(stream, origin)
             yield from _read(stream, inner, kinds.kind_by_name(inner.name), piped)
-        elif kind == "zip":
-            stream, kind = archives.zip_kind(stream)
-            yield from _READERS[kind](stream, origin)
         else:
             yield from _READERS[kind](stream, origin)
     except InputError:
@@ -60,12 +59,12 @@ def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) ->
 
 def damaged(error: Exception) -> InputError:
     detail = " ".join(str(error).split())[:120] or type(error).__name__
-    return InputError(f"damaged, or not what its name says ({ascii(detail)[1:-1]}): save it again")
+    return InputError(f"damaged, or not what its name says ({repr(detail)[1:-1]}): save it again")
 
 
-def _read_members(members: Iterable[archives.Member | Skipped]) -> Iterator[Item]:
+def _read_members(members: Iterable[archives.Member | Skipped | Note]) -> Iterator[Item]:
     for member in members:
-        if isinstance(member, Skipped):
+        if isinstance(member, Skipped | Note):
             yield member
             continue
         stream, origin = member

@@ -97,11 +97,22 @@ def _first_table_row(rows: list[list[Any]], asked: set[str]) -> int:
         if width == 1:
             if filled > 1 or _names_columns(row, asked):
                 return position if _names_columns(row, asked) else 0
-        elif str(row[0]).startswith("# ") and len(row) != len(rows[-1]):
+        elif _is_comment(row, rows[-1]) or _groups_columns(row, rows[position + 1 :], asked):
             continue
         elif _extent(row) >= width or 2 * filled > width:
             return position
     return 0
+
+
+def _is_comment(row: list[Any], last: list[Any]) -> bool:
+    return str(row[0]).startswith("# ") and len(row) != len(last)
+
+
+def _groups_columns(row: list[Any], below: list[list[Any]], asked: set[str]) -> bool:
+    """The upper row of a two-row header has gaps, and the row below it has the names."""
+    if len(below) < 2 or not any(map(_is_blank, row[1:])) or any(map(_is_blank, below[0])):
+        return False
+    return _names_columns(below[0], asked) and not _names_columns(row, asked)
 
 
 def _is_figure(cell: Any) -> bool:

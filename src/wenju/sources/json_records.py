@@ -56,7 +56,7 @@ def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record 
             if not line.strip("\0\x1a \t\r\n\u3000"):
                 continue
             try:
-                record = _as_record(_load_exactly(line))
+                record = _as_record(_load_exactly(line.rstrip().removesuffix(",")))
             except InputError as error:
                 fault = fault or f"line {number}: {error}"
                 yield Skipped(f"{origin.name}:{number}", str(error))
@@ -65,7 +65,7 @@ def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record 
             found = True
             yield record
     if fault and not found:
-        raise InputError(f"no line holds a record ({fault}): write one JSON object on each line")
+        raise InputError(f"no line holds a JSON object; {fault}")
 
 
 def _is_exact(value: Any, depth: int = 0) -> bool:
@@ -89,7 +89,9 @@ def _load_exactly(text: str) -> Any:
         )
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " if "\n" in text.strip() else ""
-        raise InputError(f"not valid JSON at {place}column {error.colno} ({error.msg})") from None
+        raise InputError(
+            f"not valid JSON at {place}column {error.colno} ({error.msg}): mend it there"
+        ) from None
     except RecursionError:
         raise InputError(f"values are nested more than {VALUE_DEPTH} deep: flatten them") from None
 
@@ -99,7 +101,7 @@ def _as_record(value: Any) -> Record:
         return value
     if value is None or isinstance(value, str):
         return {"text": value or ""}
-    raise InputError("neither a JSON object nor a text")
+    raise InputError("neither a JSON object nor a text: write each record as an object")
 
 
 def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:

@@ -14,6 +14,8 @@ EXPANSION_RATIO = 200
 ARCHIVE_DEPTH = 6
 VALUE_DEPTH = 100
 SHEET_CELLS = 100_000_000
+PAGE_NESTING = 100_000_000
+"""The depths of all of a page's tags, summed: the parser's time grows with this."""
 HEAD_BYTES = MB
 _SMALL_FILE = 1 << 16
 
@@ -42,7 +44,10 @@ class Budget:
 
 class _Watched(io.RawIOBase):
     def __init__(self, stream: Any, watch: Any) -> None:
-        self.stream, self.watch = stream, watch
+        self.stream, self.watch, self.position = stream, watch, 0
+
+    def tell(self) -> int:
+        return self.position  # FastWARC asks, even of a pipe.
 
     def readable(self) -> bool:
         return True
@@ -52,6 +57,7 @@ class _Watched(io.RawIOBase):
         if self.watch:
             self.watch(data)
         buffer[: len(data)] = data
+        self.position += len(data)
         return len(data)
 
 

@@ -110,13 +110,16 @@ def _counts_up(cells: list[Any]) -> bool:
 
 
 def _naming_column(grid: Grid, reasons: dict[str, str], used: list[str]) -> str | None:
-    """A text column before the numbers, unless it repeats itself and there is an id."""
+    """A text column before the numbers, unless it repeats itself and there is a name or an id column."""
     every = list(grid.cells)
     leading = every[: min(map(every.index, used))]
     text = next((column for column in leading if reasons[column] == _TEXT), None)
     if text and len(set(map(as_text, grid.cells[text]))) == len(grid.row_numbers):
         return text
-    return next((column for column in every if reasons[column] == _ID and column not in used), text)
+    unused = [column for column in every if column not in used]
+    ids = [column for column in unused if reasons[column] == _ID]
+    named = [column for column in unused if folded(column) in ("name", "名称", "姓名")]
+    return next(iter(named + ids), text)
 
 
 def _row_names(labels: list[Any] | None, rows: int, notes: list[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """Web pages, saved singly or in a WARC file: their title, date and main text."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +9,7 @@ from wenju.runtime.errors import InputError
 from wenju.sources.dates import date_in
 from wenju.sources.decoding import decode, doubt_about
 from wenju.sources.items import Item, Skipped
-from wenju.sources.limits import ExpansionError, peekable, read_whole
+from wenju.sources.limits import PAGE_NESTING, ExpansionError, peekable, read_whole
 from wenju.sources.origin import Origin
 
 _DATE_TAGS = (
@@ -16,6 +18,8 @@ _DATE_TAGS = (
 )
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _DATELINE_CHARACTERS = 200
+_TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
+_NEEDS_NO_END = re.compile(r"a|area|[bh]r|col|d[dt]|img|input|li|link|meta|option|p|path|source|t[dhr]|wbr")
 
 
 def read_page(stream: Any, origin: Origin) -> Iterator[Item]:
@@ -25,12 +29,28 @@ def read_page(stream: Any, origin: Origin) -> Iterator[Item]:
 def _read_page(data: bytes, origin: Origin, fetched: str | None = None) -> Iterator[Item]:
     from resiliparse.parse.html import HTMLTree
 
-    tree = HTMLTree.parse(decode(data, origin.options.encoding))
+    html = decode(data, origin.options.encoding)
+    if data.count(b"<") ** 2 > 2 * PAGE_NESTING:
+        _check_nesting(html)
+    tree = HTMLTree.parse(html)
     title = " ".join((tree.title or "").split())
     text = _main_text(tree, title)
     yield from doubt_about(text)
     date = _stated_date(tree) or date_in(origin.name) or date_in(text[:_DATELINE_CHARACTERS]) or fetched
     yield origin.document(text, title, date, page=True)
+
+
+def _check_nesting(html: str) -> None:
+    unclosed: Counter[str] = Counter()
+    depth = total = 0
+    for tag in _TAG.finditer(html):
+        name = tag[2].lower()
+        step = -min(1, unclosed[name]) if tag[1] else int(not _NEEDS_NO_END.fullmatch(name))
+        unclosed[name] += step
+        depth += step
+        total += depth
+        if total > PAGE_NESTING:
+            raise InputError("its tags are nested thousands deep: save the page as text")
 
 
 def _main_text(tree: Any, title: str) -> str:

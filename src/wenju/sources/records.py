@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
-from wenju.runtime.errors import UsageError
+from wenju.runtime.errors import InputError, UsageError
 from wenju.sources.columns import find_column, listed, obvious_text_column, require_column
 from wenju.sources.decoding import doubt_about
 from wenju.sources.headers import distinct_names
@@ -25,7 +25,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         opening = list(islice(records, _SAMPLE))
     sample = [record for record in opening if isinstance(record, dict)]
     if not sample:
-        return
+        raise InputError("holds no records: check that it is complete")
     columns = list(dict.fromkeys(chain.from_iterable(sample)))
     options, prefix = origin.options, origin.prefix
     chosen = tuple(require_column(name, columns, "--text-column") for name in options.text_columns)
@@ -33,7 +33,6 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         chosen = (obvious_text_column(sample, columns),)
         if columns != ["text"]:
             yield Note(f"Text column: {listed(chosen)} (--text-column chooses another).")
-    yield from doubt_about("".join(as_text(record.get(chosen[0]))[:2000] for record in sample))
     if options.id_column:
         id_column: Any = require_column(options.id_column, columns, "--id-column")
     else:
@@ -53,6 +52,8 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         text = record.get(only_column)
         if type(text) is str:
             yield new(Document, (name, text, record, chosen, "", False))
+            if "\ufffd" in text:
+                yield from doubt_about(text)
         else:
             yield _joined(name, record, chosen)
 

@@ -97,7 +97,10 @@ class _Objects(Share):
     local = True
 
     def read(self) -> Iterator[Item]:
-        return read_objects(self.objects, Origin("input", "", self.options))
+        try:
+            yield from read_objects(self.objects, Origin("input", "", self.options))
+        except InputError as error:
+            raise InputError(f"the input: {error}") from None
 
 
 def plan(inputs: Any, options: ReadOptions) -> Iterator[Share]:

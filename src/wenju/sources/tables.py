@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wenju.runtime.errors import import_extra
+from wenju.runtime.errors import InputError, import_extra
 from wenju.sources import kinds
 from wenju.sources.delimited import delimited_table
 from wenju.sources.headers import Table
@@ -24,6 +24,8 @@ def read_delimited(stream: Any, origin: Origin) -> Iterator[Item]:
 
 def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:
     tables = workbook_tables(stream, origin, origin.options.text_columns)
+    if not tables:
+        raise InputError("every visible sheet is empty: check that it is complete")
     for sheet, table in tables.items():
         prefix = f"{origin.prefix}{sheet}/" if len(tables) > 1 else origin.prefix
         yield from _read_table(table, origin._replace(prefix=prefix))
@@ -38,15 +40,16 @@ def _read_table(table: Table, origin: Origin) -> Iterator[Item]:
 
 
 def read_parquet(stream: Any, origin: Origin) -> Iterator[Item]:
-    return read_records(_parquet_records(stream), origin)
+    return read_records(_parquet_records(stream, origin), origin)
 
 
-def _parquet_records(stream: Any) -> Iterator[Record]:
+def _parquet_records(stream: Any, origin: Origin) -> Iterator[Record]:
     parquet = import_extra("pyarrow.parquet", "parquet", "reading Parquet")
     file = parquet.ParquetFile(seekable(stream))
     exact = ("string", "large_string", "int32", "int64", "bool")
     inexact = [field.name for field in file.schema_arrow if str(field.type) not in exact]
     for batch in file.iter_batches(batch_size=1024, use_threads=False):
+        origin.budget.spend(batch.nbytes)
         for record in batch.to_pylist():
             for column in inexact:
                 record[column] = plain(record[column])

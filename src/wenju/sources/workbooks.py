@@ -18,7 +18,7 @@ _ROW_NUMBER = re.compile(rb' r="[A-Z]{1,3}(\d+)"')
 
 
 def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> dict[str, Table]:
-    """The visible sheets that hold anything, by name, in the workbook's order."""
+    """The longest visible sheet and those with the same columns, by name, in the workbook's order."""
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     stream = seekable(stream)
@@ -37,7 +37,8 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
         raise InputError("protected by a password: save a copy without one") from None
     worksheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     visible = [about.name for about in worksheets if about.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, visible) if sheet.start]
+    loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
+    sheets = [sheet for sheet in loaded if sheet.start]
     tables = {
         sheet.name: table_of(
             _rows(sheet), f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name, asked_for
@@ -53,9 +54,7 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
         if about.name not in visible:
             notes.append(f"{origin.name}: left out the hidden sheet {about.name!r}.")
         elif about.name in tables and about.name not in alike:
-            notes.append(
-                f"{origin.name}: left out the sheet {about.name!r}, whose columns are not the longest sheet's."
-            )
+            notes.append(f"{origin.name}: left out the sheet {about.name!r}, which has other columns.")
     return alike
 
 
@@ -86,5 +85,5 @@ def _check_areas(archive: Any) -> None:
             width = max(sum((c - 64) * 26**n for n, c in enumerate(reversed(letters))) for letters in wide)
             if width * height > SHEET_CELLS:
                 raise InputError(
-                    f"a sheet spans more than {SHEET_CELLS:,} cells: delete stray far cells, or save it as CSV"
+                    f"a sheet spans more than {SHEET_CELLS:,} cells: delete stray far cells, or use CSV"
                 )

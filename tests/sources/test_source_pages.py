@@ -1,0 +1,88 @@
+"""Web pages, WARC and boilerplate."""
+
+import gzip
+import random
+
+import pytest
+
+from wenju.runtime.errors import InputError
+from wenju.sources.boilerplate import learn, strip, tally
+
+STORIES = [f"第{number}支球队昨晚在主场获胜，教练称赞了全队的防守表现和拼搏精神。" for number in range(12)]
+
+
+def stripped(texts):
+    boilerplate = learn([tally(texts)])
+    return [strip(text, boilerplate) for text in texts]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_the_bytes_decide_the_encoding(read, save, encoding):
+    body = "陶喆昨晚在北京举办演唱会，现场座无虚席。"
+    html = f'<title>陶喆</title><meta charset=gb2312><meta name=pubdate content="2031/3/5"><p>{body}<script>x'
+    (page,) = read(save("a.html", html.encode(encoding))).documents
+    assert (page.text, page.page) == (body, True)
+    assert page.fields == {"title": "陶喆", "folder": "", "date": "2031-03-05"}
+
+
+@pytest.mark.parametrize("endings", [("", ""), ("记者报道。", "详情待续。")])
+def test_two_sites_by_two_subjects(read, save, tmp_path, endings):
+    menus = [
+        "晨光网 首页 国内 国际 财经 娱乐 论坛 博客 登录 注册",
+        "Star Daily | Home | World | Shop | Sign in",
+    ]
+    bodies = []
+    for site, menu in enumerate(menus):
+        for subject, body in enumerate(["球队昨晚赢得比赛。", "央行今天下调利率。"]):
+            bodies.append(body + endings[site])
+            save(f"{site}/{subject}.html", f"<div>{menu}</div><div>{bodies[-1]}</div>")
+    assert stripped(read(tmp_path).texts) == bodies
+
+
+def test_recurring_notices_go_and_reprints_stay():
+    article = "\n".join(STORIES[:3])
+    footer = (
+        "欢迎关注我们的公众号，每天为您推送新闻。\nWe use cookies to improve this site, and to count visits."
+    )
+    reprints = [f"来源{number}号\n{article}" for number in range(6)]
+    pages = [f"{text}\n{footer}" for text in reprints + STORIES[3:]]
+    assert stripped(pages) == reprints + STORIES[3:]
+    assert stripped([STORIES[0]] * 9) == [STORIES[0]] * 9
+
+
+def test_learning_ignores_order_and_chunks():
+    chance = random.Random(0)
+    pages = [f"菜单 {chance.randrange(4)}\n" + "\n".join(chance.sample(STORIES, 2)) for _ in range(60)]
+    whole = learn([tally(pages)])
+    assert "菜单 0" in whole
+    assert learn(tally(pages[::-1][start : start + 7]) for start in range(0, 60, 7)) == whole
+
+
+def capture(address, status, media, body):
+    http = f"HTTP/1.1 {status} X\r\nContent-Type: {media}\r\nContent-Encoding: gzip\r\n\r\n".encode()
+    http += gzip.compress(body.encode())
+    head = (
+        f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {address}\r\n"
+        "WARC-Date: 2031-03-05T00:00:00Z\r\n"
+        f"Content-Type: application/http; msgtype=response\r\nContent-Length: {len(http)}\r\n\r\n"
+    )
+    return head.encode() + http + b"\r\n\r\n"
+
+
+def test_warc(read, save):
+    records = [
+        capture("http://example.com/a", 200, "text/html; charset=utf-8", f"<p>{STORIES[0]}"),
+        capture("http://example.com/b", 404, "text/html", "gone"),
+        capture("http://example.com/c", 200, "image/png", "x"),
+    ]
+    for path in (save("a.warc", b"".join(records)), save("a.warc.gz", b"".join(map(gzip.compress, records)))):
+        found = read(path)
+        assert (found.ids, found.texts) == (["http://example.com/a"], STORIES[:1])
+        assert found.documents[0].fields["date"] == "2031-03-05"
+        assert len(found.skipped) == 2
+
+
+@pytest.mark.parametrize("data", [b"not a crawl\n", gzip.compress(capture("a", 200, "text/html", "x"))[:-20]])
+def test_a_damaged_warc_is_an_error(read, save, data):
+    with pytest.raises(InputError, match="damaged"):
+        read(save("a.warc.gz", data))
