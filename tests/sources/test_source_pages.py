@@ -86,3 +86,11 @@ def test_warc(read, save):
 def test_a_damaged_warc_is_an_error(read, save, data):
     with pytest.raises(InputError, match="damaged"):
         read(save("a.warc.gz", data))
+
+
+def test_lists_of_links_go_and_links_in_sentences_stay(read, save):
+    html = (
+        '<p>Fish &amp; <a href="a\nb">chips</a> cost &lt; 5 pounds at the harbour.'
+        "<div>More: <a href=b>Ten ways to cook rice</a></div><a href=c><div>Home</div><div>Shop</div></a>"
+    )
+    assert read(save("a.html", html)).texts == ["Fish & chips cost < 5 pounds at the harbour."]

@@ -9,11 +9,20 @@ from wenju.sources import kinds
 from wenju.sources.archives import open_zip
 from wenju.sources.decoding import decode, doubt_about, open_text
 from wenju.sources.items import Document, Item
-from wenju.sources.limits import LOADED_BYTES, check_size, read_whole, seekable, with_bounded_lines
+from wenju.sources.limits import (
+    LOADED_BYTES,
+    WORD_XML_BYTES,
+    check_size,
+    read_whole,
+    seekable,
+    with_bounded_lines,
+)
 from wenju.sources.origin import Origin
 from wenju.sources.values import valid_text
 
 _WORD_SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "p": "\n", "noBreakHyphen": "-"}
+# A text box is stored twice, and moved text at both ends; paragraph settings hold tab stops.
+_WORD_LEFT_OUT = frozenset({"Fallback", "moveFrom", "pPr"})
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents.
 
 
@@ -37,34 +46,19 @@ def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def read_docx(stream: Any, origin: Origin) -> Iterator[Item]:
-    from xml.parsers import expat
+    from xml.etree import ElementTree
 
-    parts: list[str] = []
-    open_tags: list[str] = []
-    left_out = 0
-
-    def start(name: str, attributes: object) -> None:
-        nonlocal left_out
-        open_tags.append(name.rpartition(" ")[2])
-        # A text box is stored twice, and moved text at both ends; paragraph settings hold tab stops.
-        left_out += bool(left_out or open_tags[-1] in ("Fallback", "moveFrom", "pPr"))
-
-    def end(name: str) -> None:
-        nonlocal left_out
-        tag = open_tags.pop()
-        if left_out:
-            left_out -= 1
+    with open_zip(seekable(stream), origin) as archive, archive.open("word/document.xml") as body:
+        root = ElementTree.fromstring(read_whole(body, WORD_XML_BYTES))
+    parts = []
+    for element in root.iter():
+        tag = element.tag.rpartition("}")[2]
+        if tag == "t":
+            parts.append(element.text or "")
         elif tag in _WORD_SPACES:
             parts.append(_WORD_SPACES[tag])
-
-    def characters(text: str) -> None:
-        if open_tags[-1] == "t" and not left_out:
-            parts.append(text)
-
-    parser = expat.ParserCreate(namespace_separator=" ")
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, characters
-    with open_zip(seekable(stream), origin) as archive, archive.open("word/document.xml") as body:
-        parser.Parse(read_whole(body, LOADED_BYTES), True)
+        elif tag in _WORD_LEFT_OUT:
+            element.clear()
     check_size(sum(map(len, parts)))
     yield origin.document("".join(parts).strip())
 

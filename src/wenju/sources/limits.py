@@ -9,6 +9,7 @@ from wenju.runtime.errors import InputError
 MB = 1 << 20
 DOCUMENT_BYTES = 64 * MB
 LOADED_BYTES = 1024 * MB
+WORD_XML_BYTES = 256 * MB
 FREE_EXPANSION = 256 * MB
 EXPANSION_RATIO = 200
 ARCHIVE_DEPTH = 6

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from html import unescape
 from typing import Any
 
 from wenju.runtime.errors import InputError
@@ -12,12 +13,14 @@ from wenju.sources.items import Item, Skipped
 from wenju.sources.limits import PAGE_NESTING, ExpansionError, peekable, read_whole
 from wenju.sources.origin import Origin
 
-_DATE_TAGS = (
-    "meta[property*=publish i], meta[name*=publish i], meta[name*=date i], meta[itemprop=datePublished], "
-    "time[datetime]"
+_DATE_TAG = (
+    "meta:is([property*=publish i], [name*=publish i], [name*=date i], [itemprop=datePublished])"
+    ':is([content^="19"], [content^="20"]), time[datetime]'
 )
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _DATELINE_CHARACTERS = 200
+_LINK = re.compile(r'<a href="[^"][^>]*>(.*?)(?:</a>|\Z)', re.DOTALL)
+_MARKUP = re.compile(r"<[^>]*>")
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
 _NEEDS_NO_END = re.compile(r"a|area|[bh]r|col|d[dt]|img|input|li|link|meta|option|p|path|source|t[dhr]|wbr")
 
@@ -56,23 +59,42 @@ def _check_nesting(html: str) -> None:
 def _main_text(tree: Any, title: str) -> str:
     from resiliparse.extract.html2text import extract_plain_text
 
-    links = {link.text.strip() for link in tree.document.query_selector_all("a[href]")}
-
-    def is_links(line: str) -> bool:
-        return line in links or 2 * sum(map(len, filter(links.__contains__, line.split()))) >= len(line)
-
     # The main-content rules can reject the whole of an unusual page.
     for main_content in (True, False):
-        text = extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False)
-        lines = filter(None, map(str.strip, text.split("\n")))
-        if kept := [line for line in lines if not is_links(line) or title.startswith(line)]:
-            return "\n".join(kept)
+        marked = extract_plain_text(
+            tree,
+            main_content=main_content,
+            preserve_formatting="minimal_html",
+            links=True,
+            list_bullets=False,
+            alt_texts=False,
+        )
+        if text := "\n".join(_without_link_lines(marked, title)):
+            return unescape(text)
     return title
 
 
+def _without_link_lines(marked: str, title: str) -> Iterator[str]:
+    unlinked, links = _LINK.subn(lambda link: "\n" * link[1].count("\n"), marked)
+    if not links:
+        return filter(None, _lines(marked))
+    pairs = zip(_lines(marked), _lines(unlinked), strict=True)
+    return (line for line, own in pairs if line and (2 * len(own) > len(line) or _is_content(line, title)))
+
+
+def _lines(marked: str) -> Iterator[str]:
+    return map(str.strip, _MARKUP.sub("", marked).split("\n"))
+
+
+def _is_content(link: str, title: str) -> bool:
+    """A headline may link to its page, and an unclosed link may swallow whole sentences."""
+    return title.startswith(link) or (link.endswith(("。", ".")) and not link.endswith(".."))
+
+
 def _stated_date(tree: Any) -> str | None:
-    tags = tree.document.query_selector_all(_DATE_TAGS)
-    return date_in(" ".join(tag.getattr("content") or tag.getattr("datetime") or "" for tag in tags))
+    # Only the first: resiliparse is slow to hand many nodes to Python.
+    tag = tree.document.query_selector(_DATE_TAG)
+    return None if tag is None else date_in(tag.getattr("content") or tag.getattr("datetime") or "")
 
 
 def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
