@@ -44,7 +44,7 @@ class Loop:
 
 def iterate(points: Points, centres: Floats, loop: Loop) -> Fit:
     """The labels returned are those of the nearest returned centre, and no cluster is empty."""
-    centres = centres.copy()
+    centres = centres.copy(order="K")
     sums, labels = points.empty_sums(len(centres)), np.full(len(points), -1, np.int32)
     inertia, passes = np.inf, 0
     while True:

@@ -9,7 +9,7 @@ from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Mixture
 from wenju.kmeans.lloyd import Loop, Pass
 
-SMOOTHING = 0.2  # the prior's mass, as a share of an average cluster's
+SMOOTHING = 0.4  # the prior's mass, as a share of an average cluster's
 PRIOR_POWER = 0.5
 SWEEPS = 12
 _SETTLED = 1e-3

@@ -10,10 +10,10 @@ from wenju.kmeans import swaps
 from wenju.kmeans.lloyd import Fit, Loop, Trace, iterate
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeding import INITS, seed
-from wenju.runtime.errors import UsageError
+from wenju.runtime.errors import UsageError, require_choice
 
 METHODS = ("auto", "classic")
-RESTARTS = 3
+RESTARTS = 2
 
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 10_000, 200
 _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6
@@ -32,9 +32,8 @@ class Search:
     trace: Trace | None = None
 
     def __post_init__(self) -> None:
-        for option, value, choices in (("method", self.method, METHODS), ("init", self.init, INITS)):
-            if value not in choices:
-                raise UsageError(f"there is no {option} {value!r}: choose from {', '.join(choices)}")
+        require_choice("method", self.method, METHODS)
+        require_choice("init", self.init, INITS)
         if self.max_iter < 1 or (self.restarts is not None and self.restarts < 1):
             raise UsageError("--max-iter and --restarts must be at least 1")
         if self.random_state < 0:

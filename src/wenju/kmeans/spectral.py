@@ -8,8 +8,8 @@ from wenju.arrays.kernels import Floats
 
 DAMPING = 10.0  # keeps rare columns and short rows from claiming directions of their own
 ITERATIONS = 6
-TAPER = 0.0
-_SPARE_DIRECTIONS = 10
+TAPER = 2.0
+_SPARE_DIRECTIONS = 4
 
 
 def embed(matrix: csr_array, dimensions: int, random: np.random.Generator) -> Floats:
@@ -22,10 +22,9 @@ def embed(matrix: csr_array, dimensions: int, random: np.random.Generator) -> Fl
     for _ in range(ITERATIONS):
         image = sparse.multiply(balanced, sparse.multiply(transposed, basis))
         values, basis = _orthonormal(image)
-    weights = np.sqrt(values[:dimensions])
-    if TAPER and len(values) > dimensions:
-        weights = weights * np.minimum(1, TAPER * (1 - np.arange(dimensions) / dimensions))
-    return sparse.unit_rows(basis[:, :dimensions] * weights.astype(np.float32))
+    # The last directions are the least settled; fading them out keeps the random start from mattering.
+    fade = np.minimum(1, TAPER * (1 - np.arange(min(dimensions, width)) / dimensions))
+    return sparse.unit_rows(basis[:, :dimensions] * (np.sqrt(values[:dimensions]) * fade).astype(np.float32))
 
 
 def _damped(mass: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The faults that users can mend. Each message is one line: the cause, then the remedy."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
@@ -27,3 +28,8 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     except ImportError:
         remedy = f"run pip install '.[{extra}]' in wenju's source folder"
         raise InputError(f"{purpose} needs the {extra} extra: {remedy}") from None
+
+
+def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"there is no {option} {value!r}: choose from {', '.join(choices)}")

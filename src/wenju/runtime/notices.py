@@ -13,3 +13,7 @@ def notice(message: str) -> None:
 def progress(message: str) -> None:
     """Say what the run is doing now; the next such message replaces it."""
     log.debug(message)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 
 from wenju.arrays.hashing import number
 from wenju.arrays.kernels import Hashes, Indexes, Rows
-from wenju.arrays.sparse import matrix_of, offsets, rows_of, stack
+from wenju.arrays.sparse import column_sums, matrix_of, offsets, rows_of, stack
+from wenju.runtime import threads
 from wenju.terms import kernels
 from wenju.terms.strings import Strings
 from wenju.tokens.tokenizer import Tokenizer, Tokens
@@ -39,6 +40,11 @@ class Counts(NamedTuple):
     matrix: csr_array  # (documents, words)
     keys: Hashes  # of each document's content: documents with the same words in the same order share one
 
+    def summed(self) -> "Counts":
+        """As one document."""
+        totals = csr_array(column_sums(self.matrix)[0][None].astype(np.float32))
+        return Counts(self.words, totals, self.keys[:1])
+
     def take(self, rows: NDArray) -> "Counts":
         """These documents, and only their words."""
         matrix = self.matrix[rows]
@@ -53,10 +59,14 @@ class Counts(NamedTuple):
 
 def count(texts: Sequence[str], tokenizer: Tokenizer) -> Counts:
     words, ids, firsts, _, keys = sequences(tokenizer.cut(texts))
+    return Counts(words, tallied(ids, firsts, len(words.hashes)), keys)
+
+
+def tallied(ids: Indexes, firsts: Indexes, columns: int) -> csr_array:
+    """Row i counts ids[firsts[i]:firsts[i + 1]]."""
     rows = Rows(np.empty_like(firsts), np.empty_like(ids), np.empty(len(ids), np.float32))
-    size = kernels.tally(ids, firsts, np.full(len(words.hashes), -1, np.int32), rows)
-    rows = Rows(rows.indptr, rows.indices[:size].copy(), rows.data[:size].copy())
-    return Counts(words, matrix_of(rows, len(words.hashes)), keys)
+    size = kernels.tally(ids, firsts, np.full(columns, -1, np.int32), rows)
+    return matrix_of(Rows(rows.indptr, rows.indices[:size].copy(), rows.data[:size].copy()), columns)
 
 
 def sequences(cut: Tokens) -> Sequences:
@@ -72,17 +82,21 @@ def sequences(cut: Tokens) -> Sequences:
     )
 
 
-def merge(parts: Sequence[Counts]) -> Counts:
-    """The parts' documents, in order, over the union of their words."""
-    if len(parts) == 1:
-        return parts[0]
+def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
+    """The parts' documents over the union of their words; with `order`, only those of them, in that order."""
     distinct, first_seen, ids = number(np.concatenate([part.words.hashes for part in parts]))
     starts = offsets(np.array([len(part.words.hashes) for part in parts]))
     news = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
-    fresh = [part.words.take(new - start) for part, new, start in zip(parts, news, starts, strict=False)]
+
+    def renumbered(number: int) -> tuple[Words, Rows]:
+        words, matrix, _ = parts[number]
+        rows = rows_of(matrix)._replace(indices=ids[starts[number] :].take(matrix.indices))
+        return words.take(news[number] - starts[number]), rows
+
+    fresh, blocks = zip(*threads.each(renumbered, range(len(parts))), strict=True)
     words = Words(distinct, Strings.join([w.folded for w in fresh]), Strings.join([w.written for w in fresh]))
-    blocks = [
-        rows_of(part.matrix)._replace(indices=ids[start:].take(part.matrix.indices))
-        for part, start in zip(parts, starts, strict=False)
-    ]
-    return Counts(words, stack(blocks, len(distinct)), np.concatenate([part.keys for part in parts]))
+    matrix, keys = stack(blocks, len(distinct)), np.concatenate([part.keys for part in parts])
+    del blocks
+    if order is None or np.array_equal(order, np.arange(len(keys))):
+        return Counts(words, matrix, keys)
+    return Counts(words, matrix[order], keys[order])

@@ -78,7 +78,9 @@ def project(counts: Rows, terms_of_word: Rows, place: Indexes, terms: Rows) -> i
 
 
 @kernel
-def weigh(terms: Rows, columns: Indexes, weights: NDArray[np.float32], logs: NDArray[np.float32]) -> int:
+def weigh(
+    terms: Rows, columns: Indexes, weights: NDArray[np.float32], logs: NDArray[np.float32], unit: bool
+) -> int:
     """In place: weigh the counts, make rows unit, and move each term to its column. Returns the entries kept.
 
     A term without a column (-1) only adds to its row's length. `logs` holds 1 + log(count) for small
@@ -92,11 +94,11 @@ def weigh(terms: Rows, columns: Indexes, weights: NDArray[np.float32], logs: NDA
             term, value = np.uint32(terms.indices[i]), terms.data[i]
             if len(logs):
                 value = logs[int(value)] if value < len(logs) else np.float32(1 + math.log(value))
-                value *= weights[term]
-                square += value * value
+            value *= weights[term]
+            square += value * value
             terms.indices[size], terms.data[size] = columns[term], value
             size += columns[term] >= 0
-        if square:
+        if unit and square:
             for i in range(np.uint32(terms.indptr[row]), np.uint32(size)):
                 terms.data[i] *= np.float32(1 / math.sqrt(square))
     terms.indptr[len(terms.indptr) - 1] = size

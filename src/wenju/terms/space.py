@@ -1,6 +1,7 @@
 """A vocabulary with its weights: what turns word counts into vectors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from wenju.arrays import sparse
 from wenju.arrays.hashing import number, positions
 from wenju.arrays.kernels import Hashes, Indexes, Rows
 from wenju.runtime import threads
-from wenju.runtime.errors import UsageError
+from wenju.runtime.errors import UsageError, require_choice
 from wenju.terms import kernels
 from wenju.terms.counts import Counts
 from wenju.terms.rules import Rules, Terms, is_character
@@ -25,7 +26,7 @@ _ENTRIES_PER_TASK = 250_000
 
 @dataclass(frozen=True)
 class Space:
-    """Under `tf`, a vector holds plain counts. Under `tfidf`, (1 + log count) * weight, at unit length."""
+    """A vector holds each term's weight times its count (`tf`) or times 1 + log count (`tfidf`)."""
 
     rules: Rules
     keys: Hashes  # sorted, so that no column depends on the order of the documents
@@ -36,16 +37,21 @@ class Space:
     def vectors(self, counts: Counts) -> csr_array:
         return TermCounts(counts, self.rules).vectors(self)
 
-    def spellings(self, counts: Counts) -> list[str]:
-        """Each column's commonest spelling in these documents."""
+    def spellings(self, counts: Counts, columns: NDArray | None = None) -> list[str]:
+        """Each column's commonest spelling in these documents, which must use it."""
+        keys = self.keys if columns is None else self.keys[columns]
         terms = self.rules.terms(counts.words.folded)
-        columns, words = positions(self.keys, terms.keys), terms.words
-        uses = sparse.column_sums(counts.matrix)[0]
-        best_last = np.lexsort((counts.words.hashes[words], uses[words]))
-        chosen = np.zeros(max(len(self.keys), columns.max(initial=0) + 1), np.int64)
-        np.maximum.at(chosen, columns[best_last], np.arange(len(best_last)))
-        written = counts.words.written.take(words[best_last[chosen[: len(self.keys)]]]).texts()
-        return [*map(visible, written)]
+        places = positions(keys, terms.keys)
+        places, words = places[places < len(keys)], terms.words[places < len(keys)]
+        order = np.lexsort((counts.words.hashes[words], sparse.column_sums(counts.matrix)[0][words], places))
+        commonest = words[order[np.cumsum(np.bincount(places, minlength=len(keys))) - 1]]
+        spelled = zip(
+            keys.tolist(),
+            is_character(keys).tolist(),
+            counts.words.written.take(commonest).texts(),
+            strict=True,
+        )
+        return [chr(key) if character else visible(word) for key, character, word in spelled]
 
 
 class TermCounts:
@@ -68,22 +74,27 @@ class TermCounts:
         size = kernels.project(words, Rows(terms.starts, ids, rows.data), place, rows)
         return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
 
+    @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """In how many documents each term stands."""
-        return sum(np.bincount(block.indices, minlength=len(self.keys)) for block in self.blocks)
+        filled = (sparse.column_sums(sparse.matrix_of(block, len(self.keys)))[1] for block in self.blocks)
+        return sum(filled, np.zeros(len(self.keys), np.int64))
 
     def space(self, weighting: str = "tfidf", min_df: int = 1, max_df: float = 1.0) -> Space:
         """The terms of at least min_df documents, and of at most the share max_df of them."""
-        if weighting not in WEIGHTINGS:
-            raise UsageError(f"there is no weighting {weighting!r}: choose from {', '.join(WEIGHTINGS)}")
-        frequencies = self.frequencies()
+        require_choice("weighting", weighting, WEIGHTINGS)
+        if min_df < 1 or not 0 < max_df <= 1:
+            raise UsageError(
+                "--min-df is a number of documents from 1 up, and --max-df a share above 0, up to 1"
+            )
+        frequencies = self.frequencies
         kept = np.flatnonzero((frequencies >= min_df) & (frequencies <= max_df * self.documents))
         kept = kept[np.argsort(self.keys[kept])]
         keys, idf = self.keys[kept], 1 + np.log((1 + self.documents) / (1 + frequencies[kept]))
-        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * idf
+        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * (idf if weighting == "tfidf" else 1)
         return Space(self.rules, keys, weights.astype(np.float32), weighting)
 
-    def vectors(self, space: Space) -> csr_array:
+    def vectors(self, space: Space, *, unit: bool = True) -> csr_array:
         columns = positions(space.keys, self.keys)
         weights = np.append(space.weights, np.float32(space.unknown_weight)).take(columns, mode="clip")
         columns[columns >= len(space.keys)] = -1
@@ -91,7 +102,7 @@ class TermCounts:
 
         def weigh(block: Rows) -> Rows:
             rows = Rows(*(array.copy() for array in block))
-            size = kernels.weigh(rows, columns, weights, logs)
+            size = kernels.weigh(rows, columns, weights, logs, unit)
             return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
 
         return sparse.stack(list(threads.each(weigh, self.blocks)), len(space.keys))

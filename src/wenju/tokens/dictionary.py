@@ -4,7 +4,7 @@ import re
 from os import PathLike
 
 from wenju.runtime.errors import InputError
-from wenju.runtime.notices import notice
+from wenju.runtime.notices import counted, notice
 from wenju.sources import read_text
 
 Entry = tuple[str, int | None]
@@ -30,7 +30,7 @@ def read_dictionary(path: str | PathLike[str]) -> tuple[Entry, ...]:
     for doubt in doubts[:_MOST_DOUBTS]:
         notice(doubt)
     unsaid = f"; {len(doubts) - _MOST_DOUBTS:,} more lines are doubtful" if len(doubts) > _MOST_DOUBTS else ""
-    notice(f"Loaded {len(entries):,} {'word' if len(entries) == 1 else 'words'} from {path}{unsaid}.")
+    notice(f"Loaded {counted(len(entries), 'word')} from {path}{unsaid}.")
     return tuple(entries)
 
 

@@ -1,22 +1,25 @@
 """The tokenizer: a method and its dictionaries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wenju.runtime.errors import UsageError
+from wenju.runtime import cache
+from wenju.runtime.errors import UsageError, require_choice
 from wenju.tokens import characters, match_kernels, scan_kernels
 from wenju.tokens.dictionary import LONGEST_WORD, Entry, read_dictionary
 from wenju.tokens.folding import Folded, fold
 from wenju.tokens.jieba_tables import tables
 from wenju.tokens.lexicon import Words, compile_trie, trie_of
 from wenju.tokens.match_kernels import Trie
-from wenju.tokens.scan_kernels import Positions
+from wenju.tokens.scan_kernels import Codes, Positions
 
 METHODS = ("jieba", "fmm", "bmm", "bimm")
 
@@ -37,8 +40,7 @@ class Tokenizer:
     user_words: tuple[Entry, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"there is no tokenizer {self.method!r}: choose from {', '.join(METHODS)}")
+        require_choice("tokenizer", self.method, METHODS)
 
     @classmethod
     def load(
@@ -46,6 +48,21 @@ class Tokenizer:
     ) -> "Tokenizer":
         """Each dictionary is a file or a list of words."""
         return cls(method, _entries(dictionary), _entries(user_dict))
+
+    @property
+    def own_words(self) -> tuple[str, ...]:
+        return tuple(word for word, count in self.user_words if count != 0)
+
+    def knowing(self, words: Sequence[str]) -> "Tokenizer":
+        """A tokenizer that keeps these words whole too."""
+        return replace(self, user_words=self.user_words + _entries(words))
+
+    def fingerprint(self) -> str:
+        """Of the installed dictionary and HMM, which a saved result relies on but does not hold."""
+        jieba = tables()
+        return cache.fingerprint(
+            array[::101].tobytes() for array in (jieba.word_codes, jieba.word_counts, jieba.emission)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokenizer, (self.method, self.dictionary, self.user_words)
@@ -59,10 +76,9 @@ class Tokenizer:
         return trie_of(compile_trie(words) if self.dictionary or self.user_words else jieba.nodes, words)
 
     def cut(self, texts: Sequence[str]) -> Tokens:
-        text = fold(texts, tables().folding)
+        text, atom_end = _atoms(texts)
         size = len(text.codes)
-        atom_end, word_end = np.zeros(size + 1, np.int32), np.empty(size, np.int32)
-        scan_kernels.split_atoms(text.codes, text.classes, atom_end)
+        word_end = np.empty(size, np.int32)
         if self.method == "jieba":
             match_kernels.best_path(self.trie, text.codes, text.classes, atom_end, word_end)
             match_kernels.join_unknown(self.trie, tables().hmm, text.codes, text.classes, word_end)
@@ -88,6 +104,46 @@ class Tokenizer:
             words = [word.replace("\n", "").replace("\r", "") for word in words]
         firsts = np.searchsorted(bounds[kept], text.starts).tolist()
         return [words[first:last] for first, last in pairwise(firsts)]
+
+
+def segment(
+    text: str, tokenizer: str = "jieba", *, dictionary: WordSource = None, user_dict: WordSource = None
+) -> list[str]:
+    """The text's tokens as the writer spelled them, without the spaces between them."""
+    if not isinstance(text, str):
+        raise UsageError(f"segment takes one str, not {type(text).__name__}")
+    return _remembered(tokenizer, _identity(dictionary), _identity(user_dict)).segment([text])[0]
+
+
+def _identity(source: WordSource) -> tuple[Any, ...]:
+    """A hashable form of a word list, which changes when its file does."""
+    if isinstance(source, str | PathLike):
+        return source, (status := Path(source)).exists() and (
+            status.resolve(),
+            status.stat().st_mtime_ns,
+            status.stat().st_size,
+        )
+    return tuple(source or ()), None
+
+
+@lru_cache(maxsize=4)
+def _remembered(method: str, dictionary: tuple[Any, ...], user_dict: tuple[Any, ...]) -> Tokenizer:
+    """So that a loop over `segment` compiles its dictionaries once."""
+    return Tokenizer.load(method, dictionary[0], user_dict[0])
+
+
+def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
+    """The texts folded and joined, without spaces, punctuation or addresses, and how long each then is."""
+    text, _ = _atoms(texts)
+    kept = text.classes >= characters.DIGIT
+    return text.codes[kept], np.add.reduceat(kept, text.starts[:-1], dtype=np.int64)
+
+
+def _atoms(texts: Sequence[str]) -> tuple[Folded, Positions]:
+    text = fold(texts, tables().folding)
+    atom_end = np.zeros(len(text.codes) + 1, np.int32)
+    scan_kernels.split_atoms(text.codes, text.classes, atom_end)
+    return text, atom_end
 
 
 def _entries(source: WordSource) -> tuple[Entry, ...]:

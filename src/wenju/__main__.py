@@ -1,0 +1,3 @@
+from wenju.cli import main
+
+main()

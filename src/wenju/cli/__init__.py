@@ -1,0 +1,77 @@
+"""The command line: parse, call the library, print."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import typer
+
+from wenju.cli import clustering, saved, texts
+from wenju.output.terminal import printable
+from wenju.runtime.errors import WenjuError
+
+app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+for command in (
+    clustering.cluster,
+    texts.similar,
+    texts.dupes,
+    clustering.table,
+    texts.segment,
+    texts.vectorize,
+    clustering.assign,
+    saved.show,
+    saved.edit,
+    saved.export,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wenju {version('wenju')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _wenju(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
+) -> None:
+    """Cluster Chinese and English documents into named groups.
+
+    Example: wenju cluster news -o out
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """The exit code. A fault is one line on standard error."""
+    try:
+        code = app(arguments or ["--help"], "wenju", standalone_mode=False)
+        sys.stdout.flush()
+        return code or 0
+    except typer.TyperException as error:
+        fault, code = f"{error.format_message().rstrip('.')}; see --help", error.exit_code
+    except WenjuError as error:
+        fault, code = str(error), error.exit_code
+    except MemoryError:
+        fault, code = "out of memory: lower -k or --sample-size, or split the input", 1
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except OSError as error:
+        with suppress(OSError):  # or Python's last flush would fail again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 0
+        fault, code = f"{error.filename or 'cannot write the output'}: {error.strerror}", 1
+    print(printable(f"wenju: {fault}"), file=sys.stderr)
+    return code
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files go
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,153 @@
+"""Results on standard output: for people as tables, for programs exactly."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TextIO
+
+from wenju.cli.messages import end_progress
+from wenju.output import tables
+from wenju.output.jsontext import json_text
+from wenju.output.terminal import printable
+
+if TYPE_CHECKING:
+    from wenju.describe.scores import Agreement
+    from wenju.result.clustering import Clustering
+
+_PRINTERS = {"csv": tables.print_csv, "json": tables.print_json, "jsonl": tables.print_jsonl}
+_ROWS_TO_MEASURE = 1000
+_WIDEST = 48
+_MEMBERS = 12
+
+
+def say(line: str = "", stream: TextIO | None = None) -> None:
+    end_progress()
+    print(printable(line), file=stream or sys.stdout)
+
+
+def aside(format: str) -> TextIO:
+    """Where extras go: a program that reads standard output expects only its rows there."""
+    return sys.stdout if format == "table" else sys.stderr
+
+
+def for_programs() -> TextIO:
+    """UTF-8, whatever the console's code page, so that no character is lost."""
+    end_progress()
+    if not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
+    return sys.stdout
+
+
+def print_rows(
+    format: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], stream: TextIO | None = None
+) -> None:
+    rows = iter(rows)
+    first = list(islice(rows, _ROWS_TO_MEASURE))  # an unusable input then fails before the header is out
+    if format != "table":
+        _PRINTERS[format](for_programs(), columns, chain(first, rows))
+        return
+    from rich.cells import cell_len
+
+    widths = [
+        min(max(cell_len(_cell(c)) for c in cells), _WIDEST) for cells in zip(columns, *first, strict=True)
+    ]
+    for row in chain([columns] if first else [], first, rows):
+        cells = []
+        for value, sample, width in zip(row, first[0], widths, strict=True):
+            padding = " " * (width - cell_len(_cell(value)))
+            cells.append(
+                padding + _cell(value) if isinstance(sample, int | float) else _cell(value) + padding
+            )
+        say("  ".join(cells).rstrip(), stream)
+
+
+def print_result(
+    result: "Clustering", format: str, tree: bool = False, truth: "Agreement | None" = None
+) -> None:
+    if format == "json":
+        rows = [row._asdict() for row in result.assignments()]
+        print(json_text(result.overview() | {"assignments": rows}), file=for_programs())
+    elif format == "table":
+        print_clusters(result)
+    else:
+        from wenju.result.rows import Assignment
+
+        print_rows(format, Assignment._fields, result.assignments())
+    if tree:
+        _print_tree(result, aside(format))
+    if truth:
+        _print_agreement(truth, aside(format))
+
+
+def print_clusters(result: "Clustering") -> None:
+    is_table = result.inertia is not None
+    titles = result.titles([cluster.typical[0] for cluster in result.clusters if cluster.typical])
+    for cluster in result.clusters:
+        share = f"{cluster.size:,} ({cluster.size / len(result.ids):.0%})"
+        say(f"{cluster.id:>3}  {cluster.name}  size {share}, cohesion {cluster.cohesion:.3g}")
+        if cluster.centre:
+            say(
+                f"     centre: {_some([f'{name} {_figure(value)}' for name, value in cluster.centre.items()], len(cluster.centre))}"
+            )
+            say(
+                f"     members: {_some([row.id for row in result.members(cluster.id, _MEMBERS + 1)], cluster.size)}"
+            )
+        elif cluster.typical:
+            say(f"     keywords: {', '.join(cluster.keywords)}")
+            say(f"     typical: {_shortened(titles[cluster.typical[0]])} [{cluster.typical[0]}]")
+    if (result.labels < 0).any():
+        reasons = Counter(row.note for row in result.members(-1))
+        say(f" -1  unassigned: {'; '.join(f'{count:,} ({note})' for note, count in reasons.most_common())}")
+    if is_table:
+        say(f"Inertia: {_figure(result.inertia or 0)}")
+
+
+def _print_tree(result: "Clustering", stream: TextIO) -> None:
+    clusters, joins = result.clusters, result.tree
+    say(stream=stream)
+    pending = [(len(clusters) + len(joins) - 1, "", "")]
+    while pending:
+        node, branch, trunk = pending.pop()
+        if node < len(clusters):
+            say(f"{branch}{clusters[node].id} {clusters[node].name}", stream)
+        else:
+            left, right, closeness = joins[node - len(clusters)]
+            say(f"{branch}{closeness:.2f}", stream)
+            pending += [(right, trunk + "└─ ", trunk + "   "), (left, trunk + "├─ ", trunk + "│  ")]
+
+
+def _print_agreement(truth: "Agreement", stream: TextIO) -> None:
+    say(stream=stream)
+    say(
+        f"NMI {truth.nmi:.3f}  ARI {truth.ari:.3f}  accuracy {truth.accuracy:.3f}  (over {truth.confusion.sum():,} with a class)",
+        stream,
+    )
+    rows = [[name, *counts] for name, counts in zip(truth.classes, truth.confusion.tolist(), strict=True)]
+    print_rows("table", ["class \\ cluster", *map(str, truth.clusters)], rows, stream)
+
+
+def _cell(value: Any) -> str:
+    return (
+        f"{value:.3f}"
+        if isinstance(value, float)
+        else printable(", ".join(value) if isinstance(value, list) else str(value))
+    )
+
+
+def _figure(value: float) -> str:
+    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e9 else f"{value:.6g}"
+
+
+def _some(items: list[str], total: int) -> str:
+    return (
+        ", ".join(items)
+        if total <= _MEMBERS + 1
+        else f"{', '.join(items[:_MEMBERS])} and {total - _MEMBERS:,} more"
+    )
+
+
+def _shortened(title: str) -> str:
+    from rich.cells import cell_len, set_cell_size
+
+    return title if cell_len(title) <= 72 else set_cell_size(title, 71).rstrip() + "…"

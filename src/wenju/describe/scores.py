@@ -1,0 +1,31 @@
+"""How well clusters agree with known classes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Agreement(NamedTuple):
+    """Unassigned documents count as one more cluster, which is never a right answer."""
+
+    nmi: float
+    ari: float
+    accuracy: float  # under the best one-to-one pairing of clusters with classes
+    classes: list[str]
+    clusters: list[int]
+    confusion: NDArray[np.int64]  # (classes, clusters)
+
+
+def agreement(truth: Sequence[str], labels: NDArray) -> Agreement:
+    from scipy.optimize import linear_sum_assignment
+    from sklearn import metrics
+
+    classes = sorted(set(truth))
+    codes = list(map({name: code for code, name in enumerate(classes)}.get, truth))
+    clusters, confusion = np.unique(labels), metrics.cluster.contingency_matrix(codes, labels)
+    assigned = confusion[:, clusters >= 0]
+    accuracy = assigned[linear_sum_assignment(assigned, maximize=True)].sum() / len(labels)
+    nmi, ari = metrics.normalized_mutual_info_score(codes, labels), metrics.adjusted_rand_score(codes, labels)
+    return Agreement(float(nmi), float(ari), float(accuracy), classes, clusters.tolist(), confusion)

@@ -1,0 +1,34 @@
+"""Which clusters are related."""
+
+import numpy as np
+
+from wenju.arrays.kernels import Floats
+
+Join = tuple[int, int, float]
+
+
+def cluster_tree(similarity: Floats) -> list[Join]:
+    """Average linkage. A node below k is a cluster; join i makes node k + i.
+
+    SciPy has this too, but importing its clustering package takes longer than a small job does.
+    """
+    k = len(similarity)
+    similarity = similarity.astype(np.float64)
+    np.fill_diagonal(similarity, -np.inf)
+    nodes, sizes, joins = list(range(k)), np.ones(k), []
+    nearest = similarity.argmax(axis=1)
+    for node in range(k, 2 * k - 1):
+        left = int(np.argmax(similarity[np.arange(k), nearest]))
+        right = int(nearest[left])
+        joins.append((nodes[left], nodes[right], float(similarity[left, right])))
+        merged = np.average(similarity[[left, right]], axis=0, weights=sizes[[left, right]])
+        similarity[left], similarity[:, left], similarity[right], similarity[:, right] = (
+            merged,
+            merged,
+            -np.inf,
+            -np.inf,
+        )
+        nodes[left], sizes[left] = node, sizes[left] + sizes[right]
+        stale = (nearest == left) | (nearest == right)
+        nearest[stale] = similarity[stale].argmax(axis=1)
+    return joins

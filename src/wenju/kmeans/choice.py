@@ -1,0 +1,185 @@
+"""Choosing k: grow a clustering a few centres at a time, and score each size."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Indexes
+from wenju.kmeans import swaps, topics
+from wenju.kmeans.lloyd import Fit, Loop, iterate
+from wenju.kmeans.points import Points
+from wenju.neighbors.matches import top_matches
+
+SAMPLE_ROWS = 8_000
+NEIGHBOURS = 60
+FINER_WITHIN = 0.02  # splitting a subject costs the user less than mixing two, so near-ties go to the finer k
+MOST_CLUSTERS = 200
+_NULL_ROWS = 600
+_FEW_COLUMNS = 20
+_LOOP = Loop(tolerance=3e-4)
+
+Score = Callable[[Fit], float]
+
+
+class _Scored(NamedTuple):
+    space: Points  # where the clusters are grown
+    score: Score
+    closeness: float = 1.0  # of neighbours: in a few rows chance makes groups too, but looser ones
+
+
+Scoring = Callable[[Points], _Scored]
+
+
+class Choice(NamedTuple):
+    k: int
+    scores: list[tuple[int, float]]  # higher is better
+    coarser: list[int]
+    finer: list[int]
+    has_structure: bool
+
+
+def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state: int) -> Choice:
+    """By modularity: how many more of each row's nearest neighbours share its cluster than chance would give."""
+    random, matrix = np.random.default_rng(random_state), matrix[: max(SAMPLE_ROWS, 3 * (high or low))]
+    shared = topics.shared_columns(matrix)
+    linked = np.flatnonzero(np.diff(shared.indptr))
+
+    def scoring(rows: Points) -> _Scored:
+        neighbours = top_matches(
+            rows.matrix, rows.matrix, _neighbour_count(rows), np.arange(len(rows), dtype=np.int32)
+        )
+        space = topics.embedded(rows.matrix, 1 + min(len(rows) // 30, 25), random_state)
+        return _Scored(space, _modularity(neighbours.rows), float(neighbours.scores.mean()))
+
+    def shuffled(rows: csr_array) -> csr_array:
+        dealt = csr_array(
+            (rows.data.copy(), random.permutation(rows.indices), rows.indptr.copy()), rows.shape
+        )
+        dealt.sum_duplicates()
+        return sparse.unit_rows(dealt)
+
+    points = Points(shared[linked] if len(linked) > max(low, 2) else matrix, "cosine")
+    return _choose(points, scoring, shuffled, (low, high), FINER_WITHIN * min(1, len(points) / 2000), random)
+
+
+def choose_for_numbers(points: Points, low: int, high: int | None, random_state: int) -> Choice:
+    """By the Calinski-Harabasz ratio or, with many columns, where that always favours 2, by modularity."""
+    random = np.random.default_rng(random_state)
+    few = points.matrix.shape[1] <= _FEW_COLUMNS
+    points = points.take(
+        np.arange(min(len(points), max(SAMPLE_ROWS if few else SAMPLE_ROWS // 2, 3 * (high or low))))
+    )
+
+    def scoring(rows: Points) -> _Scored:
+        if few:
+            return _Scored(rows, _variance_ratio(rows))
+        costs = rows.costs(rows.matrix).T
+        np.fill_diagonal(costs, np.inf)
+        count = _neighbour_count(rows)
+        return _Scored(rows, _modularity(np.argpartition(costs, count - 1, axis=1)[:, :count]))
+
+    def shuffled(rows: np.ndarray) -> np.ndarray:
+        uniform = random.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape).astype(rows.dtype)
+        return uniform if few else random.permuted(rows, axis=0)
+
+    return _choose(points, scoring, shuffled, (low, high), 0, random)
+
+
+def _choose(
+    points: Points,
+    scoring: Scoring,
+    shuffled: Callable,
+    bounds: tuple[int, int | None],
+    tie: float,
+    random: np.random.Generator,
+) -> Choice:
+    low, high = bounds
+    high = max(low, min(high, len(points)) if high else min(MOST_CLUSTERS, len(points) // 3))
+    space, score, _ = scoring(points)
+    fits: dict[int, tuple[float, Fit]] = {}
+    for fit in _grown(space, _single(space), _sizes(low, high), random):
+        fits[len(fit.centres)] = score(fit), fit
+        best = max(fits, key=lambda k: fits[k][0])
+        if len(fit.centres) > 4 * best + 8 and fits[len(fit.centres)][0] < 0.85 * fits[best][0]:
+            break
+    if not tie:  # a sharp peak can lie between two of the sizes tried
+        below, above = (
+            max((k for k in fits if k < best), default=best),
+            min((k for k in fits if k > best), default=best),
+        )
+        for fit in _grown(space, fits[below][1], list(range(below + 1, above)), random):
+            if score(fit) > fits.get(len(fit.centres), (-np.inf,))[0]:
+                fits[len(fit.centres)] = score(fit), fit
+    scores = {k: fits[k][0] for k in sorted(fits)}
+    top = max(scores.values())
+    near_ties = [k for k, value in scores.items() if value >= top - tie * abs(top)]
+    chosen = max(near_ties) if tie else min(near_ties)
+    good = sorted((k for k, value in scores.items() if value >= 0.85 * top), key=lambda k: -scores[k])
+    coarser, finer = [k for k in good if 1.3 * k < chosen][:1], [k for k in good if k > 1.3 * chosen][:1]
+    structured = _beats_chance(points, scoring, shuffled, chosen, random)
+    return Choice(chosen, list(scores.items()), coarser, finer, structured)
+
+
+def _beats_chance(
+    points: Points, scoring: Scoring, shuffled: Callable, k: int, random: np.random.Generator
+) -> bool:
+    """Whether some rows score clearly better than rows like them that were dealt at random."""
+    rows = points.matrix[: max(_NULL_ROWS, 10 * k)]
+
+    def score_of(matrix: np.ndarray | csr_array) -> float:
+        space, score, closeness = scoring(Points(matrix, points.metric))
+        *_, fit = _grown(space, _single(space), sorted({*_sizes(2, k), k}), random)
+        return score(fit) * closeness
+
+    real, chance = score_of(rows), score_of(shuffled(rows))
+    return real > chance + 0.25 * abs(chance) and real > 0
+
+
+def _sizes(low: int, high: int) -> list[int]:
+    sizes = [low]
+    while sizes[-1] < high:
+        sizes.append(min(high, sizes[-1] + max(1, sizes[-1] // 7)))
+    return sizes
+
+
+def _single(points: Points) -> Fit:
+    return iterate(points, points.as_centres(np.arange(1)), _LOOP)
+
+
+def _grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generator) -> Iterator[Fit]:
+    for size in sizes:
+        while (k := len(fit.centres)) < size:
+            fit = iterate(points, swaps.grow(points, fit, min(size - k, k), random), _LOOP)
+        fit = swaps.improve(points, fit, _LOOP, 0, 1, random)
+        yield fit
+
+
+def _neighbour_count(points: Points) -> int:
+    return min(NEIGHBOURS, max(2, len(points) // 10), len(points) - 1)
+
+
+def _modularity(neighbours: Indexes) -> Score:
+    sources, targets = np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]
+    degrees = np.bincount(np.concatenate([sources, targets]), minlength=len(neighbours)) / max(
+        2 * len(sources), 1
+    )
+
+    def score(fit: Fit) -> float:
+        labels = fit.nearest.labels
+        inside = np.count_nonzero(labels.take(sources) == labels.take(targets)) / max(len(sources), 1)
+        return float(inside - np.square(np.bincount(labels, degrees)).sum())
+
+    return score
+
+
+def _variance_ratio(points: Points) -> Score:
+    total, count = _single(points).inertia, points.weights.sum()
+
+    def score(fit: Fit) -> float:
+        k = len(fit.centres)
+        return float((total - fit.inertia) / max(k - 1, 1) / max(fit.inertia, 1e-12 * total) * (count - k))
+
+    return score

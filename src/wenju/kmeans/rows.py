@@ -1,0 +1,30 @@
+"""A caller's rows as the engine wants them: each distinct row once, with its weight, ordered by content."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays import sparse
+from wenju.arrays.hashing import hash_rows
+from wenju.arrays.kernels import Hashes
+from wenju.kmeans.points import Matrix, Points
+
+
+class Distinct(NamedTuple):
+    points: Points
+    firsts: NDArray[np.intp]  # each point's first row
+    keys: Hashes  # each point's, ascending
+    key_of_row: Hashes
+
+    @classmethod
+    def of(cls, matrix: Matrix, metric: str, method: str, weights: NDArray | None = None) -> "Distinct":
+        """Rows without weight are left out and, under cosine, rows of zeros, which have no direction."""
+        weights = np.ones(matrix.shape[0]) if weights is None else weights
+        if metric == "cosine":
+            weights = weights * (sparse.squared_lengths(matrix) > 0)
+            matrix = sparse.unit_rows(matrix) if method == "auto" else matrix
+        key_of_row, counted = hash_rows(matrix), np.flatnonzero(weights)
+        keys, firsts, points = np.unique(key_of_row[counted], return_index=True, return_inverse=True)
+        totals = np.bincount(points, weights[counted]).astype(np.float64)
+        return cls(Points(matrix[counted[firsts]], metric, totals), counted[firsts], keys, key_of_row)

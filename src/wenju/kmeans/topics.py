@@ -1,0 +1,104 @@
+"""The `auto` method for sparse, non-negative unit rows: embed, cluster, refine, freeze."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.hashing import hash_rows
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.kmeans import mixture, spectral
+from wenju.kmeans.lloyd import Loop
+from wenju.kmeans.points import Points
+from wenju.kmeans.solver import Search, solve
+
+EXTRA_DIMENSIONS = 40
+ROWS_TO_REFINE = 2000  # with fewer, a cluster's word distribution is too noisy to judge a row by
+CENTRE_POWER = 0.5  # below 1, a centre's few commonest columns don't drown the many telling ones
+INFORMATION_POWER = 0.75
+_MOST_DIMENSIONS = 236
+_ANCHOR_SHARE = 0.15  # of an average cluster
+
+
+class Seeds(NamedTuple):
+    vectors: csr_array
+    rows: Indexes  # the row that each seed is, or -1
+
+
+def learn(matrix: csr_array, k: int, search: Search, seeds: Seeds | None = None) -> Indexes:
+    """A label for each of the distinct rows. Seeded clusters come first."""
+    pins = None if seeds is None else _anchors(matrix, k, seeds)
+    shared = shared_columns(matrix)
+    linked = np.diff(shared.indptr) > 0
+    if pins is not None:
+        linked |= pins >= 0
+    if not linked.all():
+        shared = shared[linked]
+    if 2 * shared.shape[0] < len(linked) or not shared.nnz or len(np.unique(hash_rows(shared))) < k:
+        return _learn(matrix, k, search, pins)
+    found = _learn(shared, k, search, None if pins is None else pins[linked])
+    # A row that shares nothing would take a cluster for itself, so it joins the loosest one afterwards.
+    cohesion = np.sqrt(sparse.row_sums(sparse.group_sums(shared, found, k))[1]) / np.bincount(found)
+    labels = np.full(len(linked), np.argmin(cohesion), np.int32)
+    labels[linked] = found
+    return labels
+
+
+def shared_columns(matrix: csr_array) -> csr_array:
+    """Unit rows over the columns that at least two rows use."""
+    shared = sparse.column_sums(matrix)[1] > 1
+    return matrix if shared.all() else sparse.unit_rows(matrix[:, np.flatnonzero(shared)])
+
+
+def embedded(matrix: csr_array, k: int, random_state: int) -> Points:
+    dimensions = min(2 * k + min(EXTRA_DIMENSIONS, 2 + matrix.shape[0] // 50), _MOST_DIMENSIONS)
+    return Points(spectral.embed(matrix, dimensions, np.random.default_rng(random_state)), "euclidean")
+
+
+def column_weights(matrix: csr_array, labels: Indexes, k: int) -> Floats:
+    """Weights that favour the columns which tell the clusters apart."""
+    if k == 1 or matrix.shape[0] < ROWS_TO_REFINE:
+        return np.ones(matrix.shape[1])
+    return mixture.information(mixture.shares(matrix), labels, k) ** INFORMATION_POWER
+
+
+def freeze(sums: csr_array) -> Floats:
+    """Unit centres from each cluster's sum of rows, as (k, columns) but term-major in memory."""
+    return sparse.unit_rows(sums.power(CENTRE_POWER).astype(np.float32)).toarray(order="F")
+
+
+def held_out_scores(matrix: csr_array, labels: Indexes, sums: csr_array) -> Floats:
+    """The cosine that each row would have with its frozen centre, had it not helped to make it."""
+    rows = np.repeat(np.arange(len(labels)), np.diff(matrix.indptr))
+    sums.sort_indices()
+    whole = sums[labels[rows], matrix.indices].astype(np.float64)
+    without = np.maximum(whole - matrix.data, 0) ** CENTRE_POWER
+    lost = np.bincount(rows, whole ** (2 * CENTRE_POWER) - without**2, len(labels))
+    squares = np.maximum(sparse.row_sums(sums.power(CENTRE_POWER))[1][labels] - lost, 1e-6)
+    return np.bincount(rows, matrix.data * without, len(labels)) / np.sqrt(squares)
+
+
+def _learn(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> Indexes:
+    if k == 1:
+        return np.zeros(matrix.shape[0], np.int32)
+    points = embedded(matrix, k, search.random_state)
+    given = None if pins is None else points.means(pins, pins.max() + 1)
+    labels = solve(points, k, search, given, pins).nearest.labels
+    if matrix.shape[0] < ROWS_TO_REFINE:
+        return labels
+    return mixture.refine(mixture.shares(matrix), labels, k, Loop(search.max_iter, 0, pins, search.trace))
+
+
+def _anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:
+    """Pin to each seed the rows that match it best, so that its cluster cannot drift to another subject."""
+    scores = sparse.multiply(matrix, seeds.vectors.T.toarray())
+    pins, most = np.full(len(scores), -1, np.int32), max(1, int(_ANCHOR_SHARE * len(scores) / k))
+    pins[seeds.rows[seeds.rows >= 0]] = np.flatnonzero(seeds.rows >= 0)
+    for seed in np.flatnonzero(seeds.rows < 0):
+        pins[np.argmax(np.where(pins < 0, scores[:, seed], -1))] = seed
+    favourite = scores.argmax(axis=1)
+    for seed in range(scores.shape[1]):
+        matching = np.flatnonzero((favourite == seed) & (pins < 0) & (scores[:, seed] > 0))
+        pins[matching[np.argsort(-scores[matching, seed], kind="stable")[: most - 1]]] = seed
+    return pins

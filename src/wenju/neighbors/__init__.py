@@ -1,0 +1,1 @@
+"""Matrices to top matches, and sequences to groups of near-duplicates."""

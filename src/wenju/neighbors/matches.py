@@ -1,0 +1,57 @@
+"""Each query's nearest rows by dot product, exactly, without an n by n matrix."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.neighbors import match_kernels
+from wenju.neighbors.match_kernels import STRIDE, Matches
+from wenju.runtime import threads
+
+_QUERIES_PER_TASK = 256
+_PAIRS_PER_TASK = 20_000
+
+
+def top_matches(queries: csr_array, rows: csr_array, n: int, own: Indexes) -> Matches:
+    """The n best rows with a positive score. own[i] is the row that query i itself is, or -1."""
+    n = min(n, rows.shape[0])
+    matches = _no_matches(len(own), n)
+    if len(own) < rows.shape[0]:  # index only the columns that are asked for
+        asked = np.unique(queries.indices)
+        queries, rows = queries[:, asked], rows[:, asked]
+    postings = sparse.rows_of(rows.T.tocsr())
+
+    def fill(start: int, stop: int) -> None:
+        sums = np.zeros(-(-rows.shape[0] // STRIDE) * STRIDE, np.float32)
+        part = Matches(matches.rows[start:stop], matches.scores[start:stop])
+        match_kernels.best_rows(sparse.rows_of(queries, start, stop), postings, own[start:stop], sums, part)
+
+    threads.over_rows(fill, len(own), _QUERIES_PER_TASK)
+    np.minimum(matches.scores, 1, out=matches.scores)
+    return matches
+
+
+def shared_columns(
+    queries: csr_array, rows: csr_array, pairs: tuple[NDArray, NDArray], weights: Floats, n: int
+) -> Indexes:
+    """For each (query, row) pair, the n columns that add most to its score, times `weights`; padded with -1."""
+    listed, best, weights = (
+        np.stack(pairs, axis=1).astype(np.int32),
+        _no_matches(len(pairs[0]), n),
+        weights.astype(np.float32),
+    )
+
+    def fill(start: int, stop: int) -> None:
+        part, held = Matches(best.rows[start:stop], best.scores[start:stop]), np.zeros_like(weights)
+        match_kernels.best_columns(
+            sparse.rows_of(queries), sparse.rows_of(rows), listed[start:stop], weights, held, part
+        )
+
+    threads.over_rows(fill, len(listed), _PAIRS_PER_TASK)
+    return best.rows
+
+
+def _no_matches(queries: int, n: int) -> Matches:
+    return Matches(np.full((queries, n), -1, np.int32), np.zeros((queries, n), np.float32))

@@ -1,0 +1,1 @@
+"""Runs the stages over batches of documents, on threads or on Dask."""

@@ -1,0 +1,100 @@
+"""The documents that the centres are learned from, as vectors. Chosen and ordered by content."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays.hashing import hash_rows, number
+from wenju.neighbors.duplicate_kernels import Shingled
+from wenju.neighbors.duplicates import find_duplicates
+from wenju.pipeline.corpus import Corpus
+from wenju.pipeline.request import Request
+from wenju.runtime.errors import InputError
+from wenju.terms.counts import Counts
+from wenju.terms.rules import Rules
+from wenju.terms.space import Space, TermCounts
+
+MOST_DOCUMENTS = 100_000
+MOST_ENTRIES = 6_000_000
+SHORT_DOCUMENT = 100  # distinct words; below this, words alone leave too little for documents to share
+TINY_CORPUS = 200
+REPRINT_OVERLAP = 0.75
+
+
+@dataclass
+class Sample:
+    rows: NDArray[np.intp]  # in the corpus
+    is_whole: bool  # it holds every distinct document
+    counts: Counts
+    terms: TermCounts
+    space: Space
+    vectors: csr_array
+    distinct: NDArray[np.int32]  # the first of each distinct vector that isn't empty
+    same_as: NDArray[np.int32]  # for each vector, the first that equals it
+
+    def without_reprints(self, k: int) -> NDArray[np.int32]:
+        """Of the distinct vectors, one for each story, so that no story weighs more for being reprinted."""
+        matrix = self.counts.matrix
+        words = self.counts.words.hashes.astype(np.uint32).take(matrix.indices)
+        stories = find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
+        originals = self.distinct[number(stories[self.distinct].astype(np.int64))[1]]
+        return originals if len(originals) >= 2 * k else self.distinct
+
+
+def rules_for(corpus: Corpus, request: Request, kept_words: tuple[str, ...]) -> Rules:
+    if request.search.method == "classic":
+        return Rules(request.stop_words, kept_words)
+    return Rules(
+        request.stop_words,
+        kept_words,
+        drop_function_words=True,
+        short_words=len(np.unique(corpus.keys)) < TINY_CORPUS,
+        stems=True,
+        characters=is_short(corpus),
+    )
+
+
+def is_short(corpus: Corpus) -> bool:
+    return bool(corpus.sizes.mean() < SHORT_DOCUMENT)
+
+
+def choose_rows(
+    corpus: Corpus, request: Request, among: NDArray | None = None
+) -> tuple[NDArray[np.intp], bool]:
+    """The first distinct documents that fit the limits, and whether they are all."""
+    rows = corpus.distinct(among)
+    affordable = np.searchsorted(np.cumsum(corpus.sizes[rows]), MOST_ENTRIES, side="right")
+    size = request.sample_size or max(min(MOST_DOCUMENTS, affordable), 20 * request.bounds[0], 1000)
+    return rows[:size], size >= len(rows)
+
+
+def vectorise(
+    rows: NDArray[np.intp], is_whole: bool, counts: Counts, rules: Rules, request: Request
+) -> Sample:
+    """Words of one document only are left out, unless the corpus is tiny or too little would remain."""
+    terms = TermCounts(counts, rules)
+    relaxed = [request.min_df] if request.min_df is not None else [1] if len(rows) < TINY_CORPUS else [2, 1]
+    for min_df in relaxed:
+        space = terms.space(request.weighting, min_df, request.max_df)
+        vectors = terms.vectors(space)
+        _, firsts, ids = number(hash_rows(vectors))
+        distinct = firsts[np.diff(vectors.indptr)[firsts] > 0]
+        if len(distinct) >= max(request.bounds[0], 3) and 2 * np.count_nonzero(
+            np.diff(vectors.indptr)
+        ) >= len(rows):
+            break
+    if not len(distinct):
+        raise InputError(why_no_terms(terms, counts))
+    rare = space.weights[space.weights >= np.quantile(space.weights, 0.75)]
+    space = replace(space, unknown_weight=float(rare.mean()))
+    return Sample(rows, is_whole, counts, terms, space, vectors, distinct, firsts[ids])
+
+
+def why_no_terms(terms: TermCounts, counts: Counts) -> str:
+    if len(terms.keys):
+        return "--min-df and --max-df leave no term: loosen them"
+    if counts.matrix.nnz:
+        return "no terms are left: the documents hold only stop words and numbers; check the text column"
+    return "no terms are left: the documents are blank or hold only punctuation; check the text column"

@@ -1,0 +1,83 @@
+"""Where a corpus's batches are kept, and where work on them runs: this machine's memory, disk and threads."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, Protocol
+
+from wenju.arrays import bundle
+from wenju.pipeline.batch import Batch, Counter, Summary, chunks
+from wenju.runtime import threads
+from wenju.runtime.errors import InputError
+from wenju.sources import Share
+
+MEMORY_BYTES = 192 << 20
+
+
+class Shelf(Protocol):
+    def fill(self, shares: Iterable[Share], counter: Counter) -> Iterator[Summary]:
+        """Read and count the shares, and keep the batches."""
+
+    def recount(self, counter: Counter) -> Iterator[Summary]:
+        """Count every batch again, in its place."""
+
+    def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
+        """work(batch, *arguments[number]) for each numbered batch, in order."""
+
+    def fetch(self, number: int) -> Batch | Path:
+        """A batch, or the file that holds it."""
+
+
+class LocalShelf:
+    def __init__(self, held: Iterable[Batch | Path] = ()) -> None:
+        self.held = list(held)
+        self._bytes = 0
+        self._file_numbers = count()
+
+    def fill(self, shares: Iterable[Share], counter: Counter) -> Iterator[Summary]:
+        items = chain.from_iterable(share.read() for share in shares)
+        for batch, summary in threads.each(counter, chunks(items)):
+            self.held.append(self._kept(batch))
+            yield summary
+
+    def recount(self, counter: Counter) -> Iterator[Summary]:
+        self._bytes = 0
+        for number, (batch, summary) in enumerate(
+            self.each(counter.again, dict.fromkeys(range(len(self.held)), ()))
+        ):
+            self.held[number] = self._kept(batch)
+            yield summary
+
+    def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
+        def run(number: int) -> Any:
+            held = self.held[number]
+            return work(held if isinstance(held, Batch) else Batch(bundle.mapped(held)), *arguments[number])
+
+        return threads.each(run, arguments)
+
+    def fetch(self, number: int) -> Batch | Path:
+        return self.held[number]
+
+    def _kept(self, batch: Batch) -> Batch | Path:
+        self._bytes += batch.nbytes
+        if self._bytes <= MEMORY_BYTES:
+            return batch
+        try:
+            path = self._folder / str(next(self._file_numbers))
+            with path.open("wb") as file:
+                file.writelines(bundle.pieces(batch.arrays))
+        except OSError as error:
+            raise InputError(
+                f"cannot write a temporary file: {error.strerror}; point TMPDIR at a roomier disk"
+            ) from None
+        return path
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="wenju-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)

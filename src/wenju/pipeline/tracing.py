@@ -1,0 +1,56 @@
+"""--trace: each pass's distances, members and centres, as lines of text."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wenju.arrays.kernels import Floats
+from wenju.kmeans.lloyd import Pass, Trace
+
+_MOST_ROWS, _MOST_COLUMNS = 50, 20
+
+
+def tracer(
+    write: Callable[[str], None],
+    names: Sequence[str],
+    order: np.ndarray,
+    metric: str,
+    columns: Sequence[str] = (),
+) -> Trace:
+    """`order` lists the rows as the input had them. Without `columns`, centres are shown as plain numbers."""
+
+    def trace(state: Pass) -> None:
+        write(
+            f"Pass {state.number} ({state.step}): {f'{state.moved:,} moved' if state.moved else 'nothing changed'}"
+        )
+        if state.costs is not None:
+            distances = state.costs if metric == "cosine" else np.sqrt(state.costs)
+            write(f"  {'cosine' if metric == 'cosine' else 'Euclidean'} distance to each centre")
+            for row in order[:_MOST_ROWS]:
+                write(f"    {names[row]}: {_numbers(distances[:, row])} -> {state.labels[row]}")
+        for cluster in range(state.labels.max() + 1):
+            members = order[state.labels[order] == cluster]
+            write(
+                f"  members of {cluster}: {_listed([names[row] for row in members[:_MOST_ROWS]], len(members))}"
+            )
+            if state.centres is not None:
+                write(f"  centre of {cluster}: {_centre(state.centres[cluster], columns)}")
+
+    return trace
+
+
+def _centre(centre: Floats, columns: Sequence[str]) -> str:
+    if not columns:
+        return f"({_numbers(centre)})"
+    heaviest = np.argsort(-centre, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(centre))]
+    return _listed(
+        [f"{columns[column]} {centre[column]:.3f}" for column in heaviest], np.count_nonzero(centre)
+    )
+
+
+def _numbers(values: Floats) -> str:
+    return _listed([f"{round(value, 3) + 0:.3f}" for value in values[:_MOST_COLUMNS]], len(values))
+
+
+def _listed(shown: list[str], total: int) -> str:
+    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
