@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.runtime.compiled import helper, kernel, vector_kernel
+from wenju.runtime.compiled import helper, kernel, prefetch, vector_kernel
 
 Hashes = NDArray[np.int64]
 Indexes = NDArray[np.int32]
@@ -13,6 +13,7 @@ Floats = NDArray[np.floating]
 
 HASH_SEED = 0x243F6A8885A308D3
 _MULTIPLIER = np.uint64(0x5851F42D4C957F2D)  # unsigned: numba leaves signed overflow undefined
+_LOOKAHEAD = 12
 
 
 class Rows(NamedTuple):
@@ -71,14 +72,38 @@ def number(hashes: Hashes, table: Indexes, distinct: Hashes, ids: Indexes, first
     return count
 
 
-@vector_kernel
+@helper
+def add_row_product(rows: Rows, row: int, dense: Floats, product: Floats) -> None:
+    """Add one row @ dense to the vector `product`, four entries at a time."""
+    indices, data, last = rows.indices, rows.data, len(rows.indices) - 1
+    j, end = np.int64(rows.indptr[row]), rows.indptr[row + 1]
+    while j + 4 <= end:
+        for ahead in range(j + _LOOKAHEAD, j + _LOOKAHEAD + 4):
+            for column in range(0, min(len(product), 64), 16):
+                prefetch(dense, np.uint32(indices[min(ahead, last)]) * dense.shape[1] + column)
+        a, b, c, d = (
+            np.uint32(indices[j]),
+            np.uint32(indices[j + 1]),
+            np.uint32(indices[j + 2]),
+            np.uint32(indices[j + 3]),
+        )
+        p, q, r, s = data[j], data[j + 1], data[j + 2], data[j + 3]
+        for column in range(len(product)):
+            product[column] += (
+                p * dense[a, column] + q * dense[b, column] + r * dense[c, column] + s * dense[d, column]
+            )
+        j += 4
+    for rest in range(j, end):
+        a, p = np.uint32(indices[rest]), data[rest]
+        for column in range(len(product)):
+            product[column] += p * dense[a, column]
+
+
+@kernel
 def multiply(rows: Rows, dense: Floats, product: Floats) -> None:
     """Add rows @ dense to product."""
     for row in range(len(product)):
-        for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
-            value, index = rows.data[j], np.uint32(rows.indices[j])
-            for column in range(product.shape[1]):
-                product[row, column] += value * dense[index, column]
+        add_row_product(rows, row, dense, product[row])
 
 
 @vector_kernel

@@ -1,5 +1,6 @@
 """The command line: parse, call the library, print."""
 
+import gc
 import os
 import signal
 import sys
@@ -74,4 +75,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files go
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000, 50, 100)  # imports and readers make many objects, and hardly any cycles
+    code = run(sys.argv[1:])
+    gc.freeze()  # or Python walks every object on its way out
+    sys.exit(code)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.arrays.kernels import Floats, Indexes, Rows
-from wenju.runtime.compiled import helper, kernel, vector_kernel
+from wenju.arrays.kernels import Floats, Indexes, Rows, add_row_product
+from wenju.runtime.compiled import helper, kernel, prefetch, vector_kernel
 
 
 class Nearest(NamedTuple):
@@ -30,6 +30,7 @@ class Mixture(NamedTuple):
     logs: NDArray[np.float32]  # log(totals + prior)
     prior: NDArray[np.float32]  # (columns,)
     sizes: NDArray[np.float64]  # (k,)
+    room: NDArray[np.float32]  # (2, k), for a sweep's own use
 
 
 @kernel
@@ -92,11 +93,11 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
 
     Rows sum to 1. `margins` gets each one's lead over the next cluster. Returns the number of moves.
     """
-    totals, logs, prior, sizes = mixture
+    totals, logs, prior, sizes, room = mixture
     k, smoothing, moved = len(sizes), 0.0, 0
     for value in prior:
         smoothing += value
-    scores, log_sizes = np.empty(logs.shape[1], np.float32), np.empty(k, np.float32)
+    scores, log_sizes = room[0], room[1]
     for cluster in range(k):
         log_sizes[cluster] = math.log(sizes[cluster] + smoothing)
     for row in visit:
@@ -105,11 +106,13 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
             continue
         for cluster in range(len(scores)):
             scores[cluster] = 0
-        for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+        start, end = rows.indptr[row], rows.indptr[row + 1]
+        for j in range(start, end):
+            prefetch(totals, rows.indices[j] * totals.shape[1] + held)
+        add_row_product(rows, row, logs, scores)
+        for j in range(np.uint32(start), np.uint32(end)):
             column, value = np.uint32(rows.indices[j]), rows.data[j]
             own += value * math.log(max(totals[column, held] - value, np.float32(0)) + prior[column])
-            for cluster in range(len(scores)):
-                scores[cluster] += value * logs[column, cluster]
         best, first, second = np.int64(held), own - math.log(sizes[held] - 1 + smoothing), -1e30
         for cluster in range(k):
             score = scores[cluster] - log_sizes[cluster]

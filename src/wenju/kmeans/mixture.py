@@ -42,7 +42,8 @@ def _mixture(rows: csr_array, labels: Indexes, k: int) -> Mixture:
     prior = sparse.column_sums(rows)[0] ** PRIOR_POWER + 1e-9
     prior = (prior * (SMOOTHING * len(labels) / k / prior.sum())).astype(np.float32)
     logs = totals + prior[:, None]
-    return Mixture(totals, np.log(logs, out=logs), prior, np.bincount(labels, minlength=k).astype(np.float64))
+    sizes = np.bincount(labels, minlength=k).astype(np.float64)
+    return Mixture(totals, np.log(logs, out=logs), prior, sizes, np.empty((2, logs.shape[1]), np.float32))
 
 
 def information(rows: csr_array, labels: Indexes, k: int) -> Floats:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from wenju.arrays.kernels import HASH_SEED, Hashes, Indexes, hash_span, mix
 from wenju.runtime.compiled import helper, kernel
 
+Words = NDArray[np.uint32]
+
 HASHES = 128
 _LONGEST_WALK = 64  # copies also meet in uncrowded buckets, so a template's crowd need not be searched
 
@@ -28,6 +30,14 @@ class Buckets(NamedTuple):
     older: Indexes  # (sequences, bands)
 
 
+class Room(NamedTuple):
+    own: Hashes  # (longest,)
+    other: Hashes
+    table: Hashes  # (8 * longest + 8,)
+    marks: NDArray[np.uint8]
+    tried_by: Indexes  # (sequences,), starting at -1
+
+
 class Groups(NamedTuple):
     kept: Indexes  # for each sequence, the one that it is a copy of, or itself
     similarity: NDArray[np.float64]
@@ -46,9 +56,9 @@ def _shingles(sets: Shingled, item: int, hashes: Hashes) -> int:
 
 @kernel
 def sign(
-    sets: Shingled, multipliers: NDArray[np.uint32], hashes: Hashes, signatures: NDArray[np.uint16]
+    sets: Shingled, multipliers: Words, hashes: Hashes, least: Words, signatures: NDArray[np.uint16]
 ) -> None:
-    least = np.empty(HASHES, np.uint32)
+    """`hashes` and `least` are room for one sequence's shingles and minima."""
     for item in range(len(signatures)):
         for j in range(HASHES):
             least[j] = 0xFFFFFFFF
@@ -85,19 +95,16 @@ def fold(
     order: Indexes,
     signatures: NDArray[np.uint16],
     buckets: Buckets,
-    limits: tuple[float, int, int],
+    limits: tuple[float, int],
+    room: Room,
     groups: Groups,
 ) -> None:
     """In order, fold each sequence into the most similar kept one, or keep it.
 
-    `limits` are the threshold, the fewest agreeing hashes worth verifying, and the longest sequence.
+    `limits` are the threshold, and the fewest agreeing hashes that are worth verifying.
     """
-    threshold, least_agreement, longest = limits
-    own, other = np.empty(longest, np.int64), np.empty(longest, np.int64)
-    table, marks = np.empty(8 * longest + 8, np.int64), np.empty(8 * longest + 8, np.uint8)
-    tried_by = np.empty(len(signatures), np.int64)
-    for item in range(len(tried_by)):
-        tried_by[item] = -1
+    threshold, least_agreement = limits
+    own, other, table, marks, tried_by = room
     for item in order:
         size, best = 0, 0.0
         for band in range(buckets.slots.shape[1]):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wenju.arrays.hashing import hash_spans, number
 from wenju.arrays.kernels import Indexes
 from wenju.neighbors import duplicate_kernels
-from wenju.neighbors.duplicate_kernels import HASHES, Buckets, Groups, Shingled
+from wenju.neighbors.duplicate_kernels import HASHES, Buckets, Groups, Room, Shingled
 from wenju.runtime import threads
 
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 32, size=HASHES, dtype=np.uint32) | np.uint32(1)
@@ -30,10 +30,12 @@ def find_duplicates(sets: Shingled, threshold: float) -> Groups:
     order = np.lexsort((hash_spans(sets.symbols, sets.starts), -lengths)).astype(np.int32)
     order = order[(lengths[order] > 0) & (buckets.slots.max(axis=1) >= 0)[order]]
     least_agreement = int(HASHES * threshold - 4 * math.sqrt(HASHES * threshold * (1 - threshold)))
+    tables = np.empty(8 * longest + 8, np.int64), np.empty(8 * longest + 8, np.uint8)
+    room = Room(*np.empty((2, longest), np.int64), *tables, np.full(len(lengths), -1, np.int32))
     for start in range(0, len(order), _SEQUENCES_PER_STEP):  # in steps, so that Ctrl-C is heard
         step = order[start : start + _SEQUENCES_PER_STEP]
         duplicate_kernels.fold(
-            sets, step, signatures, buckets, (float(threshold), least_agreement, longest), groups
+            sets, step, signatures, buckets, (float(threshold), least_agreement), room, groups
         )
     return groups
 
@@ -43,7 +45,13 @@ def _signatures(sets: Shingled, longest: int) -> NDArray[np.uint16]:
 
     def fill(start: int, stop: int) -> None:
         part = sets._replace(starts=sets.starts[start : stop + 1])
-        duplicate_kernels.sign(part, _MULTIPLIERS, np.empty(longest, np.int64), signatures[start:stop])
+        duplicate_kernels.sign(
+            part,
+            _MULTIPLIERS,
+            np.empty(longest, np.int64),
+            np.empty_like(_MULTIPLIERS),
+            signatures[start:stop],
+        )
 
     threads.over_rows(
         fill, len(signatures), _SYMBOLS_PER_TASK * len(signatures) // (len(sets.symbols) + 1) + 1

@@ -37,7 +37,7 @@ class Sample:
     def without_reprints(self, k: int) -> NDArray[np.int32]:
         """Of the distinct vectors, one for each story, so that no story weighs more for being reprinted."""
         matrix = self.counts.matrix
-        words = self.counts.words.hashes.astype(np.uint32).take(matrix.indices)
+        words = self.counts.words.hashes.astype(np.uint32)[matrix.indices]
         stories = find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
         originals = self.distinct[number(stories[self.distinct].astype(np.int64))[1]]
         return originals if len(originals) >= 2 * k else self.distinct

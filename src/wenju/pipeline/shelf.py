@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -15,7 +16,7 @@ from wenju.runtime import threads
 from wenju.runtime.errors import InputError
 from wenju.sources import Share
 
-MEMORY_BYTES = 192 << 20
+MEMORY_BYTES = 32 << 20
 
 
 class Shelf(Protocol):
@@ -37,20 +38,15 @@ class LocalShelf:
         self.held = list(held)
         self._bytes = 0
         self._file_numbers = count()
+        self._lock = threading.Lock()
 
     def fill(self, shares: Iterable[Share], counter: Counter) -> Iterator[Summary]:
         items = chain.from_iterable(share.read() for share in shares)
-        for batch, summary in threads.each(counter, chunks(items)):
-            self.held.append(self._kept(batch))
-            yield summary
+        return self._holding(threads.each(lambda chunk: self._kept(*counter(chunk)), chunks(items)))
 
     def recount(self, counter: Counter) -> Iterator[Summary]:
-        self._bytes = 0
-        for number, (batch, summary) in enumerate(
-            self.each(counter.again, dict.fromkeys(range(len(self.held)), ()))
-        ):
-            self.held[number] = self._kept(batch)
-            yield summary
+        self._bytes, numbers = 0, dict.fromkeys(range(len(self.held)), ())
+        return self._holding(self.each(lambda batch: self._kept(*counter.again(batch)), numbers))
 
     def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
         def run(number: int) -> Any:
@@ -62,19 +58,25 @@ class LocalShelf:
     def fetch(self, number: int) -> Batch | Path:
         return self.held[number]
 
-    def _kept(self, batch: Batch) -> Batch | Path:
-        self._bytes += batch.nbytes
-        if self._bytes <= MEMORY_BYTES:
-            return batch
+    def _holding(self, counted: Iterable[tuple[Batch | Path, Summary]]) -> Iterator[Summary]:
+        for number, (held, summary) in enumerate(counted):
+            self.held[number : number + 1] = [held]
+            yield summary
+
+    def _kept(self, batch: Batch, summary: Summary) -> tuple[Batch | Path, Summary]:
         try:
-            path = self._folder / str(next(self._file_numbers))
+            with self._lock:
+                self._bytes += batch.nbytes
+                if self._bytes <= MEMORY_BYTES:
+                    return batch, summary
+                path = self._folder / str(next(self._file_numbers))
             with path.open("wb") as file:
                 file.writelines(bundle.pieces(batch.arrays))
         except OSError as error:
             raise InputError(
                 f"cannot write a temporary file: {error.strerror}; point TMPDIR at a roomier disk"
             ) from None
-        return path
+        return path, summary
 
     @cached_property
     def _folder(self) -> Path:

@@ -56,12 +56,16 @@ def write(state: State, folder: Path, beside: Iterable[str]) -> None:
         )
     files |= {_batch_file(number): number for number in range(len(corpus.starts) - 1)}
 
-    def written(name: str) -> int:
+    def written(name: str) -> int | None:
         content = files[name]
         if isinstance(content, int):
             content = corpus.shelf.fetch(content)
         if isinstance(content, Path):
-            return checksum(shutil.copyfile(content, folder / name))
+            try:
+                (folder / name).hardlink_to(content)  # such files are never changed, so they can be shared
+            except OSError:
+                shutil.copyfile(content, folder / name)
+            return checksum(folder / name)
         total = 0
         with (folder / name).open("wb") as file:
             for piece in bundle.pieces(content.arrays) if isinstance(content, Batch) else content:

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
 from wenju.runtime import cache
 from wenju.runtime.notices import notice
@@ -19,6 +21,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Besides its own package's kernels, all that a kernel may take helpers and constants from.
 _SHARED = ("arrays/kernels.py", "tokens/characters.py")
+# Without numba's runtime a kernel cannot allocate, but it also counts no references: in a loop that
+# hands arrays to a helper, that counting took most of the time.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -33,12 +38,28 @@ def vector_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call. It is compiled into them, and needs no wrapper or cache."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """In a kernel, prefetch(array, index) starts loading that item, counted row by row, into the processor's cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        step = builder.extract_value(view.strides, array.ndim - 1)
+        address = cgutils.pointer_add(builder, view.data, builder.mul(arguments[1], step))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(
+            instruction, [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+        )
+
+    return numba.void(array, numba.intp), emit
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 
@@ -52,7 +73,6 @@ class _KernelCache:
         self.cache_path = str(cache.folder() / "kernels")
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        rtsys.initialize(context)
         with suppress(Exception):
             stored = pickle.loads((cache.folder() / self._name(signature, context.codegen())).read_bytes())
             return CompileResult._rebuild(context, *stored)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from wenju.runtime.errors import UsageError
 
 TITLE_LENGTH = 80
+_OPENING = 400
 TITLE_NAMES = ("title", "标题", "Title", "TITLE", "標題", "题目", "headline", "subject")
 
 
@@ -62,5 +63,6 @@ def title_of(text: str, fields: Mapping[str, Any]) -> str:
 
 
 def first_line(text: str) -> str:
-    opening = text.lstrip()[:TITLE_LENGTH]
+    opening = text[:_OPENING].replace("&nbsp;", " ").replace("&nbsp", " ").lstrip() or text.lstrip()
+    opening = opening[:TITLE_LENGTH]
     return opening.splitlines()[0].rstrip() if opening else ""

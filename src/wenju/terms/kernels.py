@@ -103,3 +103,12 @@ def weigh(
                 terms.data[i] *= np.float32(1 / math.sqrt(square))
     terms.indptr[len(terms.indptr) - 1] = size
     return size
+
+
+@kernel
+def copy_spans(
+    codes: NDArray[np.uint32], firsts: NDArray[np.int64], starts: NDArray[np.int64], spans: NDArray[np.uint32]
+) -> None:
+    for span in range(len(firsts)):
+        for i in range(starts[span + 1] - starts[span]):
+            spans[starts[span] + i] = codes[firsts[span] + i]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wenju.arrays.hashing import hash_spans
 from wenju.arrays.sparse import offsets
+from wenju.terms import kernels
 from wenju.tokens import characters
 
 
@@ -21,13 +22,15 @@ class Strings(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Strings":
         codes, starts = characters.join(texts)
-        return cls.cut(codes.copy(), starts[:-1], starts[1:] - 1)
+        return cls.cut(codes, starts[:-1], starts[1:] - 1)
 
     @classmethod
     def cut(cls, codes: NDArray[np.uint32], first: NDArray, last: NDArray) -> "Strings":
         """The spans codes[first[i]:last[i]]."""
         starts = offsets(last - first)
-        return cls(codes[np.repeat(first - starts[:-1], last - first) + np.arange(starts[-1])], starts)
+        spans = np.empty(starts[-1], np.uint32)
+        kernels.copy_spans(codes, first.astype(np.int64), starts, spans)
+        return cls(spans, starts)
 
     @classmethod
     def join(cls, parts: Sequence["Strings"]) -> "Strings":

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wenju.tokens import match_kernels
 from wenju.tokens.dictionary import Entry
 from wenju.tokens.folding import fold
-from wenju.tokens.match_kernels import Trie
+from wenju.tokens.match_kernels import DIRECT, Trie
 from wenju.tokens.scan_kernels import Codes
 
 
@@ -44,7 +44,7 @@ class Words(NamedTuple):
 def compile_trie(words: Words) -> NDArray[np.int64]:
     """The nodes, as (slots, 2): a key beside its score's bits, so that one cache line serves both."""
     most_nodes = len(words.codes) - len(words.counts)
-    nodes = np.zeros((1 << (most_nodes + 1024).bit_length(), 2), np.int64)
+    nodes = np.zeros((DIRECT + (1 << (most_nodes + 1024).bit_length()), 2), np.int64)
     match_kernels.insert_words(trie_of(nodes, words), *words)
     return nodes
 

@@ -6,19 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.runtime.compiled import helper, kernel
+from wenju.runtime.compiled import helper, kernel, prefetch
 from wenju.tokens.characters import HAN
 from wenju.tokens.scan_kernels import Classes, Codes, Positions
 
 NO_WORD = 1.0  # the score of a prefix that is no word; a word's is a log probability
 FIRST_HAN = 0x4E00
 BEGIN, END, MIDDLE, SINGLE = range(4)  # in the order in which jieba breaks ties
-_ROOT = -1
+DIRECT = 1 << 16  # slots that come before the hashed ones, whose number is a power of two
+_KEY_BITS = 47
+_KEY_MASK = (1 << _KEY_BITS) - 1
+_LOOKAHEAD = 12
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # unsigned: numba leaves signed overflow undefined
 
 
 class Trie(NamedTuple):
-    """An open-addressed table. A node is its slot; its key packs its parent and its character."""
+    """An open-addressed table. A node is its slot; its key packs its parent, its character and 16 bits
+    that hint at its children's characters, which spare most searches for a child that isn't there."""
 
     keys: NDArray[np.int64]
     scores: NDArray[np.float64]
@@ -34,56 +38,86 @@ class Hmm(NamedTuple):
 
 
 @helper
-def _key(node: int, code: int) -> int:
-    return (node + 2) << 21 | code
+def _home(keys: NDArray[np.int64], node: int, code: int) -> int:
+    spread = np.int64(np.uint64(node << 21 | code) * _SPREAD >> np.uint64(36))
+    return DIRECT + int(spread & (len(keys) - DIRECT - 1))
 
 
 @helper
-def _slot(keys: NDArray[np.int64], key: int) -> int:
-    """Where the key is, or the empty slot where it would go."""
-    slot = int(np.int64(np.uint64(key) * _SPREAD >> np.uint64(36))) & (len(keys) - 1)
-    while keys[slot] != key and keys[slot] != 0:
-        slot = (slot + 1) & (len(keys) - 1)
+def _key(node: int, code: int) -> int:
+    return (node + 1) << 21 | code
+
+
+@helper
+def _slot(keys: NDArray[np.int64], node: int, code: int) -> int:
+    """Where this child of the node is, or the empty slot where it would go."""
+    slot, key = _home(keys, node, code), _key(node, code)
+    while keys[slot] & _KEY_MASK != key and keys[slot] != 0:
+        slot = slot + 1 if slot + 1 < len(keys) else DIRECT
     return slot
 
 
 @helper
+def _hint(code: int) -> int:
+    return 1 << _KEY_BITS + (code & 15)
+
+
+@helper
+def _first(keys: NDArray[np.int64], code: int) -> int:
+    """The node of a word's first character: for most characters, the slot of the same number."""
+    return np.int64(code) if code < DIRECT else _slot(keys, 0, code)  # type: ignore[return-value]
+
+
+@helper
 def _child(keys: NDArray[np.int64], node: int, code: int) -> int:
-    slot = _slot(keys, _key(node, code))
-    return slot if keys[slot] else -1
+    """Or else 0, or an empty slot."""
+    return _slot(keys, node, code) if keys[node] & _hint(code) else 0
 
 
 @kernel
 def insert_words(trie: Trie, codes: Codes, starts: NDArray[np.int64], counts: NDArray[np.float64]) -> None:
     """Each word ends in a separator. A later entry replaces an earlier one; a count of 0 removes the word."""
+    keys, scores = trie.keys, trie.scores
+    for node in range(DIRECT):
+        keys[node], scores[node] = _KEY_MASK, NO_WORD
     for word in range(len(counts)):
-        node = _ROOT
+        node = 0
         for i in range(starts[word], starts[word + 1] - 1):
-            key = _key(node, codes[i])
-            node = _slot(trie.keys, key)
-            if trie.keys[node] == 0:
-                trie.keys[node], trie.scores[node] = key, NO_WORD
-        if node != _ROOT:
-            trie.scores[node] = math.log(counts[word]) + trie.unknown if counts[word] else NO_WORD
+            parent, node = node, _slot(keys, node, codes[i]) if node else _first(keys, codes[i])
+            if keys[node] == 0:
+                keys[node], scores[node] = _key(parent, codes[i]), NO_WORD
+            if parent:
+                keys[parent] |= _hint(codes[i])
+        if node:
+            scores[node] = math.log(counts[word]) + trie.unknown if counts[word] else NO_WORD
 
 
 @kernel
-def best_path(trie: Trie, codes: Codes, classes: Classes, atom_end: Positions, word_end: Positions) -> None:
+def best_path(
+    trie: Trie,
+    codes: Codes,
+    classes: Classes,
+    atom_end: Positions,
+    word_end: Positions,
+    ring: NDArray[np.float64],
+) -> None:
     """The likeliest sequence of words, found from the end.
 
     A path's score is held as `banked + recent`, and `recent` restarts after each run of Han characters,
-    so that sums round as in jieba, which scores each run alone. A ring holds as many as a word can span.
+    so that sums round as in jieba, which scores each run alone. `ring`, (2, 256), holds the latest of both.
     """
     keys, scores = trie.keys, trie.scores
-    recent, banked = np.zeros(256), np.zeros(256)
+    recent, banked = ring[0], ring[1]
     bank = following = 0.0
     for start in range(len(codes) - 1, -1, -1):
+        ahead = max(start - _LOOKAHEAD, 0)
+        prefetch(keys, _home(keys, np.int64(codes[ahead]), codes[min(ahead + 1, start)]))
         best_end = atom_end[start]
         if best_end == 0:
             continue
         best, found = trie.unknown + following, False
-        node, end = _child(keys, _ROOT, codes[start]), start + 1
-        while node >= 0:
+        node, end = _first(keys, codes[start]), start + 1
+        while node and keys[node]:
             if scores[node] != NO_WORD and atom_end[end]:
                 score = scores[node] + (recent[end & 255] + (banked[end & 255] - bank))
                 if score >= best or not found:
@@ -97,11 +131,11 @@ def best_path(trie: Trie, codes: Codes, classes: Classes, atom_end: Positions, w
 
 @helper
 def _is_word(trie: Trie, codes: Codes, start: int, end: int) -> bool:
-    node = _child(trie.keys, _ROOT, codes[start])
-    while node >= 0 and start + 1 < end:
+    node = _first(trie.keys, codes[start])
+    while node and start + 1 < end:
         start += 1
         node = _child(trie.keys, node, codes[start])
-    return node >= 0 and trie.scores[node] != NO_WORD
+    return trie.keys[node] != 0 and trie.scores[node] != NO_WORD
 
 
 @helper
@@ -158,8 +192,8 @@ def longest_words(
         longest = atom_end[start]
         if everywhere and word_start[longest] < 0:
             word_start[longest] = start
-        node, end = _child(keys, _ROOT, codes[start]), start + 1
-        while node >= 0:
+        node, end = _first(keys, codes[start]), start + 1
+        while node and keys[node]:
             if scores[node] != NO_WORD and atom_end[end]:
                 longest = end
                 if everywhere and word_start[end] < 0:

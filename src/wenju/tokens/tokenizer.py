@@ -80,7 +80,9 @@ class Tokenizer:
         size = len(text.codes)
         word_end = np.empty(size, np.int32)
         if self.method == "jieba":
-            match_kernels.best_path(self.trie, text.codes, text.classes, atom_end, word_end)
+            match_kernels.best_path(
+                self.trie, text.codes, text.classes, atom_end, word_end, np.zeros((2, 256))
+            )
             match_kernels.join_unknown(self.trie, tables().hmm, text.codes, text.classes, word_end)
         else:
             word_start = np.full(0 if self.method == "fmm" else size + 1, -1, np.int32)
