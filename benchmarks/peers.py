@@ -179,6 +179,9 @@ def main() -> None:
     parser.add_argument("--columns", default="x0,x1", help="the columns that `table` clusters")
     parser.add_argument("-o", dest="output", type=Path, default="out", help="where `vectorize` saves")
     args = parser.parse_args()
+    if args.peer != "table" and args.input.suffix != ".xlsx":
+        # scikit-learn imports pandas if it is installed; a peer should not pay for what it doesn't use.
+        sys.modules["pandas"] = None
 
     if args.peer == "segment":
         segment(args.input, args.encoding)

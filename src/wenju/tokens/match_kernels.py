@@ -74,6 +74,12 @@ def _child(keys: NDArray[np.int64], node: int, code: int) -> int:
     return _slot(keys, node, code) if keys[node] & _hint(code) else 0
 
 
+@helper
+def _expect(keys: NDArray[np.int64], codes: Codes, start: int) -> None:
+    """Start fetching the node of the two characters at `start`: that wait is a search's longest."""
+    prefetch(keys, _home(keys, np.int64(codes[start]), codes[min(start + 1, len(codes) - 1)]))  # type: ignore[arg-type]
+
+
 @kernel
 def insert_words(trie: Trie, codes: Codes, starts: NDArray[np.int64], counts: NDArray[np.float64]) -> None:
     """Each word ends in a separator. A later entry replaces an earlier one; a count of 0 removes the word."""
@@ -110,8 +116,7 @@ def best_path(
     recent, banked = ring[0], ring[1]
     bank = following = 0.0
     for start in range(len(codes) - 1, -1, -1):
-        ahead = max(start - _LOOKAHEAD, 0)
-        prefetch(keys, _home(keys, np.int64(codes[ahead]), codes[min(ahead + 1, start)]))
+        _expect(keys, codes, max(start - _LOOKAHEAD, 0))
         best_end = atom_end[start]
         if best_end == 0:
             continue
@@ -184,23 +189,20 @@ def join_unknown(trie: Trie, hmm: Hmm, codes: Codes, classes: Classes, word_end:
 def longest_words(
     trie: Trie, codes: Codes, atom_end: Positions, word_end: Positions, word_start: Positions
 ) -> None:
-    """The longest word from each place and, if word_start has room, to each place (else only those on the path)."""
+    """The longest word that starts at each place, and the longest that ends there."""
     keys, scores = trie.keys, trie.scores
-    everywhere = len(word_start) > 0
-    start = 0
-    while start < len(codes):
+    for start in range(len(codes) - 1, -1, -1):
+        _expect(keys, codes, max(start - _LOOKAHEAD, 0))
         longest = atom_end[start]
-        if everywhere and word_start[longest] < 0:
-            word_start[longest] = start
-        node, end = _first(keys, codes[start]), start + 1
+        if longest == 0:
+            continue
+        word_start[longest] = start
+        node, end = _child(keys, _first(keys, codes[start]), codes[min(start + 1, len(codes) - 1)]), start + 2
         while node and keys[node]:
-            if scores[node] != NO_WORD and atom_end[end]:
-                longest = end
-                if everywhere and word_start[end] < 0:
-                    word_start[end] = start
+            is_word = (scores[node] != NO_WORD) & (atom_end[end] != 0)
+            longest, word_start[end * is_word] = max(longest, end * is_word), start
             node, end = _child(keys, node, codes[end]), end + 1
         word_end[start] = longest
-        start = atom_end[start] if everywhere else longest
 
 
 @kernel

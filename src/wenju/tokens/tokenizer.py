@@ -85,7 +85,7 @@ class Tokenizer:
             )
             match_kernels.join_unknown(self.trie, tables().hmm, text.codes, text.classes, word_end)
         else:
-            word_start = np.full(0 if self.method == "fmm" else size + 1, -1, np.int32)
+            word_start = np.empty(size + 1, np.int32)
             match_kernels.longest_words(self.trie, text.codes, atom_end, word_end, word_start)
             if self.method != "fmm":
                 forward, word_end = word_end, np.empty(size, np.int32)
