@@ -150,7 +150,8 @@ def main() -> None:
         parser.error("--repeats and --states must be at least 1")
 
     reference, default_inputs, measure_name = JOBS[args.job]
-    chosen = inputs.SCORED if args.inputs == ["scored"] else args.inputs or names(default_inputs)
+    asked = args.inputs or names(default_inputs)
+    chosen = [name for item in asked for name in (inputs.SCORED if item == "scored" else [item])]
     header = [
         "Input",
         "Contestant",

@@ -1,6 +1,7 @@
 """The library beside its peers, in one process: `python benchmarks/library.py JOB --data DIR`."""
 
 import argparse
+import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -93,7 +94,7 @@ def similar(data: Path) -> Iterator[list[str]]:
         return NearestNeighbors(n_neighbors=10, metric="cosine", n_jobs=-1).fit(rows).kneighbors()
 
     def top_n(rows):
-        return sp_matmul_topn(rows, rows.T.tocsr(), 11, n_threads=-1)
+        return sp_matmul_topn(rows, rows.T.tocsr(), 11, n_threads=os.cpu_count())
 
     for name, search in (("scikit-learn", brute_force), ("sparse_dot_topn", top_n)):
         yield race(f"top 10 of one matrix; {name}", ours, lambda s=search: s(matrix))

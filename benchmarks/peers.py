@@ -166,6 +166,14 @@ def print_csv(header: str, rows: Iterable[Iterable[object]]) -> None:
     csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
 
 
+class WithoutPandas:
+    """scikit-learn imports pandas if it is installed; a peer should not pay for what it doesn't use."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -180,8 +188,7 @@ def main() -> None:
     parser.add_argument("-o", dest="output", type=Path, default="out", help="where `vectorize` saves")
     args = parser.parse_args()
     if args.peer != "table" and args.input.suffix != ".xlsx":
-        # scikit-learn imports pandas if it is installed; a peer should not pay for what it doesn't use.
-        sys.modules["pandas"] = None
+        sys.meta_path.insert(0, WithoutPandas())
 
     if args.peer == "segment":
         segment(args.input, args.encoding)

@@ -17,6 +17,8 @@ EXTRA_DIMENSIONS = 40
 ROWS_TO_REFINE = 2000  # with fewer, a cluster's word distribution is too noisy to judge a row by
 CENTRE_POWER = 0.5  # below 1, a centre's few commonest columns don't drown the many telling ones
 INFORMATION_POWER = 0.75
+START_ENTRIES = 1_200_000  # the embedding costs most, and more rows than these hardly change it
+_START_ROWS_PER_CLUSTER = 50
 _MOST_DIMENSIONS = 236
 _ANCHOR_SHARE = 0.15  # of an average cluster
 
@@ -29,20 +31,20 @@ class Seeds(NamedTuple):
 def learn(matrix: csr_array, k: int, search: Search, seeds: Seeds | None = None) -> Indexes:
     """A label for each of the distinct rows. Seeded clusters come first."""
     pins = None if seeds is None else _anchors(matrix, k, seeds)
-    shared = shared_columns(matrix)
-    linked = np.diff(shared.indptr) > 0
-    if pins is not None:
-        linked |= pins >= 0
-    if not linked.all():
-        shared = shared[linked]
-    if 2 * shared.shape[0] < len(linked) or not shared.nnz or len(np.unique(hash_rows(shared))) < k:
-        return _learn(matrix, k, search, pins)
-    found = _learn(shared, k, search, None if pins is None else pins[linked])
-    # A row that shares nothing would take a cluster for itself, so it joins the loosest one afterwards.
-    cohesion = np.sqrt(sparse.row_sums(sparse.group_sums(shared, found, k))[1]) / np.bincount(found)
-    labels = np.full(len(linked), np.argmin(cohesion), np.int32)
-    labels[linked] = found
-    return labels
+    if k == 1:
+        return np.zeros(matrix.shape[0], np.int32)
+    early = np.arange(matrix.shape[0]) < _START_ROWS_PER_CLUSTER * k
+    early |= (matrix.indptr[1:] <= START_ENTRIES) | (False if pins is None else pins >= 0)
+    if early.all():
+        labels = _start(matrix, k, search, pins)
+    else:
+        head = matrix[early]
+        found = _start(head, k, search, None if pins is None else pins[early])
+        labels = Points(matrix, "cosine").nearest(freeze(sparse.group_sums(head, found, k))).labels
+        labels[early] = found
+    if matrix.shape[0] < ROWS_TO_REFINE:
+        return labels
+    return mixture.refine(mixture.shares(matrix), labels, k, Loop(search.max_iter, 0, pins, search.trace))
 
 
 def shared_columns(matrix: csr_array) -> csr_array:
@@ -79,15 +81,22 @@ def held_out_scores(matrix: csr_array, labels: Indexes, sums: csr_array) -> Floa
     return np.bincount(rows, matrix.data * without, len(labels)) / np.sqrt(squares)
 
 
-def _learn(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> Indexes:
-    if k == 1:
-        return np.zeros(matrix.shape[0], np.int32)
-    points = embedded(matrix, k, search.random_state)
-    given = None if pins is None else points.means(pins, pins.max() + 1)
-    labels = solve(points, k, search, given, pins).nearest.labels
-    if matrix.shape[0] < ROWS_TO_REFINE:
-        return labels
-    return mixture.refine(mixture.shares(matrix), labels, k, Loop(search.max_iter, 0, pins, search.trace))
+def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> Indexes:
+    """K-Means in the embedding of the rows that share a column with another."""
+    shared = shared_columns(matrix)
+    linked = (np.diff(shared.indptr) > 0) | (False if pins is None else pins >= 0)
+    shared = shared if linked.all() else shared[linked]
+    if 2 * shared.shape[0] < len(linked) or not shared.nnz or len(np.unique(hash_rows(shared))) < k:
+        shared, linked = matrix, np.ones_like(linked)
+    points, pins = embedded(shared, k, search.random_state), None if pins is None else pins[linked]
+    nearest = solve(
+        points, k, search, None if pins is None else points.means(pins, pins.max() + 1), pins
+    ).nearest
+    # A row that shares nothing would take a cluster for itself, so it joins the loosest one afterwards.
+    loosest = np.argmax(np.bincount(nearest.labels, nearest.costs) / np.bincount(nearest.labels))
+    labels = np.full(len(linked), loosest, np.int32)
+    labels[linked] = nearest.labels
+    return labels
 
 
 def _anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:

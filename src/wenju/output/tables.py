@@ -14,6 +14,8 @@ from wenju.output.names import UniqueNames
 
 Rows = Iterable[Sequence[Any]]
 
+_NESTED = frozenset({list, dict, tuple})
+
 # A spreadsheet reads a formula after these signs, unless all that follows is a number.
 _FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)? *")
@@ -56,14 +58,18 @@ def _records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
     return (json_text(dict(zip(keys, row, strict=True))) for row in rows)
 
 
-def _flat(row: Sequence[Any]) -> list[Any]:
-    return [json_text(cell) if type(cell) in (list, dict, tuple) else cell for cell in row]
+def _flat(row: Sequence[Any]) -> Sequence[Any]:
+    if _NESTED.isdisjoint(map(type, row)):
+        return row
+    return [json_text(cell) if type(cell) in _NESTED else cell for cell in row]
 
 
 def _inert(row: Sequence[Any]) -> list[Any]:
     return [
-        "'" + cell
-        if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell)
-        else cell
+        "'" + cell if isinstance(cell, str) and cell and not cell[0].isalnum() and _is_formula(cell) else cell
         for cell in _flat(row)
     ]
+
+
+def _is_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _SIGNED_NUMBER.fullmatch(cell)

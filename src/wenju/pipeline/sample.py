@@ -17,10 +17,11 @@ from wenju.terms.rules import Rules
 from wenju.terms.space import Space, TermCounts
 
 MOST_DOCUMENTS = 100_000
-MOST_ENTRIES = 6_000_000
+MOST_ENTRIES = 6_000_000  # of words; a short document's characters count as twice as many again
 SHORT_DOCUMENT = 100  # distinct words; below this, words alone leave too little for documents to share
 TINY_CORPUS = 200
 REPRINT_OVERLAP = 0.75
+STORY_SHARE = 0.01  # of an average cluster
 
 
 @dataclass
@@ -35,11 +36,13 @@ class Sample:
     same_as: NDArray[np.int32]  # for each vector, the first that equals it
 
     def without_reprints(self, k: int) -> NDArray[np.int32]:
-        """Of the distinct vectors, one for each story, so that no story weighs more for being reprinted."""
+        """The distinct vectors, but so few copies of each story that none can capture a cluster."""
         matrix = self.counts.matrix
         words = self.counts.words.hashes.astype(np.uint32)[matrix.indices]
         stories = find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
-        originals = self.distinct[number(stories[self.distinct].astype(np.int64))[1]]
+        order = np.argsort(stories[self.distinct], kind="stable")
+        ranks = np.arange(len(order)) - np.searchsorted(*[stories[self.distinct[order]]] * 2)
+        originals = self.distinct[np.sort(order[ranks <= STORY_SHARE * np.count_nonzero(ranks == 0) / k])]
         return originals if len(originals) >= 2 * k else self.distinct
 
 
@@ -65,7 +68,9 @@ def choose_rows(
 ) -> tuple[NDArray[np.intp], bool]:
     """The first distinct documents that fit the limits, and whether they are all."""
     rows = corpus.distinct(among)
-    affordable = np.searchsorted(np.cumsum(corpus.sizes[rows]), MOST_ENTRIES, side="right")
+    affordable = np.searchsorted(
+        np.cumsum(corpus.sizes[rows]), MOST_ENTRIES // (3 if is_short(corpus) else 1), side="right"
+    )
     size = request.sample_size or max(min(MOST_DOCUMENTS, affordable), 20 * request.bounds[0], 1000)
     return rows[:size], size >= len(rows)
 

@@ -9,6 +9,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
+from wenju.arrays.hashing import number, positions
 from wenju.arrays.kernels import Hashes, Indexes
 from wenju.arrays.sparse import offsets
 from wenju.terms.strings import Strings
@@ -52,16 +53,16 @@ class Rules:
             built_in.append(_common_words())
         if self.drop_function_words:
             built_in.append(_function_words())
-        dropped = np.concatenate(built_in)
-        return np.sort(
-            np.concatenate([dropped[~np.isin(dropped, _keys(self.kept_words))], _keys(self.stop_words)])
-        )
+        dropped, kept = np.concatenate(built_in), number(_keys(self.kept_words))[0]
+        return number(
+            np.concatenate([dropped[positions(kept, dropped) >= len(kept)], _keys(self.stop_words)])
+        )[0]
 
     def own_keys(self, words: Strings) -> tuple[Hashes, NDArray[np.bool_]]:
         """Each folded word's key, and whether it passes the stop lists and the rule on numbers."""
         keys = words.hashes()
         strongest = np.maximum.reduceat(_classes(words), words.starts[:-1]) if len(keys) else np.zeros(0)
-        passes = ~np.isin(keys, self._dropped) & (self.numbers | (strongest > DIGIT))
+        passes = (positions(self._dropped, keys) >= len(self._dropped)) & (self.numbers | (strongest > DIGIT))
         if self.stems:
             english = np.flatnonzero(
                 passes & (strongest > DIGIT) & (strongest < RARE_HAN) & (words.lengths > 3)
