@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -107,14 +108,14 @@ def similar(data: Path) -> Iterator[list[str]]:
 
 
 def dupes(data: Path) -> Iterator[list[str]]:
-    yield ["Job", "wenju, s", "A tenth of it, s", "A tenth takes", "Note"]
+    yield ["Job", "A tenth of it, s", "All of it, s", "Growth", "Note"]
     texts, _ = inputs.load("zh_sogou", data)
     many, _ = inputs.load("synthetic_100k", data)
     for job, large in (
         ("100,000 synthetic", many),
         ("half of them identical", [text for t in many[:50_000] for text in (t, many[0])]),
     ):
-        yield race(job, lambda t=large: wenju.dupes(t), lambda t=large: wenju.dupes(t[:10_000]))
+        yield race(job, lambda t=large: wenju.dupes(t[:10_000]), lambda t=large: wenju.dupes(t))
     found, wanted = (
         {int(copy.id) - 1 for copy in wenju.dupes(texts) if copy.id != copy.kept},
         folded_by_brute_force(texts),
@@ -136,7 +137,7 @@ def folded_by_brute_force(texts: list[str], threshold: float = 0.8) -> set[int]:
 
     codes, lengths = letters_and_digits(texts)
     starts = np.append(0, np.cumsum(lengths))
-    bare = [codes[a:b].tobytes().decode("utf-32-le") for a, b in zip(starts, starts[1:], strict=False)]
+    bare = [codes[a:b].tobytes().decode("utf-32-le") for a, b in pairwise(starts)]
     sets = CountVectorizer(
         analyzer=lambda t: [hash(t[i : i + SHINGLE]) for i in range(max(len(t) - SHINGLE + 1, bool(t)))],
         binary=True,

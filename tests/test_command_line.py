@@ -93,7 +93,9 @@ def test_every_format_carries_the_same_assignments(run, result):
         {name: str(value) for name, value in row.items()} for row in expected
     ]
     shown = run(*command, "table").out
-    assert all(part in shown for part in ("size 10", "keywords:", "typical:", "└─", "NMI", "Pass 1"))
+    assert [
+        part for part in ("size 10", "keywords:", "typical:", "└─", "NMI", "Pass 1") if part not in shown
+    ] == []
 
 
 def test_skips_are_named_and_texts_cannot_drive_the_terminal(run, tmp_path):

@@ -120,7 +120,7 @@ def similar(
     jobs: int | None = None,
     **options: Unpack[Text],
 ) -> list[Match]:
-    """The n documents most like one document, a text or a file; or like each. `inputs` may be a saved result."""
+    """The n documents most like a document, a text or a file, or like each. Also takes a saved result."""
     question = Question(to, text, file, all, n)
     if saved := _saved(inputs, jobs):
         return saved.similar(to=to, text=text, file=file, all=all, n=n)

@@ -14,7 +14,8 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from wenju.arrays import sparse
-from wenju.kmeans.points import METRICS, Matrix, Points
+from wenju.arrays.sparse import Matrix
+from wenju.kmeans.points import METRICS, Points
 from wenju.kmeans.rows import Distinct
 from wenju.kmeans.solver import Search, solve
 from wenju.pipeline.batch import chunks

@@ -124,7 +124,18 @@ def column_sums(rows: Rows, sums: NDArray[np.float64], filled: NDArray[np.int64]
 
 
 @kernel
-def scale(rows: Rows, by_row: NDArray[np.float64], by_column: NDArray[np.float64], scaled: Floats) -> None:
+def scale(rows: Rows, by_row: Floats, by_column: Floats, scaled: Floats) -> None:
     for row in range(len(by_row)):
         for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
             scaled[j] = rows.data[j] * by_row[row] * by_column[np.uint32(rows.indices[j])]
+
+
+@kernel
+def place_rows(rows: Rows, places: NDArray[np.int64], columns: Indexes, into: Rows) -> None:
+    """Copy each row to its place in `into`, whose indptr is set. `columns`, unless empty, renumbers them."""
+    for row in range(len(places)):
+        start, target = np.uint64(rows.indptr[row]), np.uint64(into.indptr[places[row]])
+        for j in range(np.uint64(rows.indptr[row + 1] - rows.indptr[row])):
+            column = rows.indices[start + j]
+            into.indices[target + j] = columns[np.uint32(column)] if len(columns) else column
+            into.data[target + j] = rows.data[start + j]

@@ -1,15 +1,18 @@
 """Operations on CSR matrices that SciPy does slowly or on one thread. Entries keep their order."""
 
 from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import kernels
-from wenju.arrays.kernels import Floats, Rows
+from wenju.arrays.kernels import Floats, Indexes, Rows
 from wenju.runtime import threads
 from wenju.runtime.errors import InputError
+
+Matrix: TypeAlias = Any  # an ndarray or a csr_array; SciPy has no types to form the union with
 
 _ENTRIES_PER_TASK = 200_000
 
@@ -64,7 +67,7 @@ def scaled(matrix: csr_array, by_row: Floats | None = None, by_column: Floats | 
     return matrix_of(rows._replace(data=data), matrix.shape[1])
 
 
-def squared_lengths(matrix: NDArray | csr_array) -> Floats:
+def squared_lengths(matrix: Matrix) -> Floats:
     return np.einsum("ij,ij->i", matrix, matrix) if isinstance(matrix, np.ndarray) else row_sums(matrix)[1]
 
 
@@ -73,7 +76,7 @@ def reciprocal(values: Floats) -> Floats:
     return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
 
 
-def unit_rows(matrix: NDArray | csr_array) -> NDArray | csr_array:
+def unit_rows(matrix: Matrix) -> Matrix:
     by_row = reciprocal(np.sqrt(squared_lengths(matrix)))
     return matrix * by_row[:, None] if isinstance(matrix, np.ndarray) else scaled(matrix, by_row)
 
@@ -85,9 +88,21 @@ def group_sums(matrix: csr_array, labels: NDArray, groups: int) -> csr_array:
     return matrix_of(Rows(starts, members, np.ones(len(members), matrix.dtype)), matrix.shape[0]) @ matrix
 
 
-def stack(blocks: Sequence[Rows], columns: int) -> csr_array:
-    starts = offsets(np.concatenate([np.diff(block.indptr) for block in blocks]))
+def stack(
+    blocks: Sequence[Rows], width: int, columns: Sequence[Indexes] = (), order: NDArray | None = None
+) -> csr_array:
+    """The blocks' rows, or those rows in this `order`. `columns` renumbers each block's columns."""
+    lengths = np.concatenate([np.diff(block.indptr) for block in blocks])
+    order = np.arange(len(lengths)) if order is None else order
+    starts, firsts = offsets(lengths[order]), offsets(np.array([len(block.indptr) - 1 for block in blocks]))
     if starts[-1] >= 2**31:
         raise InputError("this input has over 2 billion distinct words across its documents: split it")
-    indices, data = (np.concatenate(arrays) for arrays in list(zip(*blocks, strict=True))[1:])
-    return matrix_of(Rows(starts.astype(np.int32), indices, data), columns)
+    whole = Rows(starts.astype(np.int32), np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32))
+    places = np.argsort(order, kind="stable")
+
+    def copy(block: int) -> None:
+        renumbered = columns[block] if columns else whole.indices[:0]
+        kernels.place_rows(blocks[block], places[firsts[block] : firsts[block + 1]], renumbered, whole)
+
+    list(threads.each(copy, range(len(blocks))))
+    return matrix_of(whole, width)

@@ -1,14 +1,13 @@
 """The command line: parse, call the library, print."""
 
 import gc
-import os
 import signal
 import sys
-from contextlib import suppress
 
 import typer
 
 from wenju.cli import clustering, saved, texts
+from wenju.cli.messages import abandon_output
 from wenju.output.terminal import printable
 from wenju.runtime.errors import WenjuError
 
@@ -50,9 +49,7 @@ def _wenju(
 def run(arguments: list[str]) -> int:
     """The exit code. A fault is one line on standard error."""
     try:
-        code = app(arguments or ["--help"], "wenju", standalone_mode=False)
-        sys.stdout.flush()
-        return code or 0
+        return app(arguments or ["--help"], "wenju", standalone_mode=False) or 0
     except typer.TyperException as error:
         fault, code = f"{error.format_message().rstrip('.')}; see --help", error.exit_code
     except WenjuError as error:
@@ -62,10 +59,7 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except OSError as error:
-        with suppress(OSError):  # or Python's last flush would fail again
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return 0
+        abandon_output()
         fault, code = f"{error.filename or 'cannot write the output'}: {error.strerror}", 1
     print(printable(f"wenju: {fault}"), file=sys.stderr)
     return code

@@ -122,7 +122,7 @@ def assign(
 
     if output and output.resolve() == saved.resolve() and not force:
         raise UsageError(
-            f"-o {output} would replace the saved documents with the new ones: name another folder, or add --force"
+            f"-o {output} would replace the saved documents: name another folder, or add --force"
         )
     _check(output, force)
     known = wenju.load(saved, jobs=options.pop("jobs"))

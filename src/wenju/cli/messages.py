@@ -1,9 +1,10 @@
 """Notices and progress, on standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from wenju.output.terminal import printable
@@ -53,3 +54,19 @@ def listening(quiet: bool) -> Iterator[None]:
             log.setLevel(logging.DEBUG)
             log.addHandler(_messages)
         yield
+
+
+@contextmanager
+def quiet_about_closed_pipes() -> Iterator[None]:
+    """A reader such as `head` may stop listening; that is no fault."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        abandon_output()
+
+
+def abandon_output() -> None:
+    """Or Python's last flush would fail again, with a traceback."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wenju.cli.messages import listening
+from wenju.cli.messages import listening, quiet_about_closed_pipes
 
 
 def _option(
@@ -133,7 +133,7 @@ def shared(*groups: list[inspect.Parameter]) -> Callable[[Callable[..., None]], 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(quiet: bool, **arguments: Any) -> None:
-            with listening(quiet):
+            with quiet_about_closed_pipes(), listening(quiet):
                 command(**arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]

@@ -87,12 +87,10 @@ def print_clusters(result: "Clustering") -> None:
         share = f"{cluster.size:,} ({cluster.size / len(result.ids):.0%})"
         say(f"{cluster.id:>3}  {cluster.name}  size {share}, cohesion {cluster.cohesion:.3g}")
         if cluster.centre:
-            say(
-                f"     centre: {_some([f'{name} {_figure(value)}' for name, value in cluster.centre.items()], len(cluster.centre))}"
-            )
-            say(
-                f"     members: {_some([row.id for row in result.members(cluster.id, _MEMBERS + 1)], cluster.size)}"
-            )
+            centre = [f"{name} {_figure(value)}" for name, value in cluster.centre.items()]
+            members = [row.id for row in result.members(cluster.id, _MEMBERS + 1)]
+            say(f"     centre: {_some(centre, len(centre))}")
+            say(f"     members: {_some(members, cluster.size)}")
         elif cluster.typical:
             say(f"     keywords: {', '.join(cluster.keywords)}")
             say(f"     typical: {_shortened(titles[cluster.typical[0]])} [{cluster.typical[0]}]")
@@ -119,10 +117,8 @@ def _print_tree(result: "Clustering", stream: TextIO) -> None:
 
 def _print_agreement(truth: "Agreement", stream: TextIO) -> None:
     say(stream=stream)
-    say(
-        f"NMI {truth.nmi:.3f}  ARI {truth.ari:.3f}  accuracy {truth.accuracy:.3f}  (over {truth.confusion.sum():,} with a class)",
-        stream,
-    )
+    scores = f"NMI {truth.nmi:.3f}  ARI {truth.ari:.3f}  accuracy {truth.accuracy:.3f}"
+    say(f"{scores}  (over {truth.confusion.sum():,} with a class)", stream)
     rows = [[name, *counts] for name, counts in zip(truth.classes, truth.confusion.tolist(), strict=True)]
     print_rows("table", ["class \\ cluster", *map(str, truth.clusters)], rows, stream)
 

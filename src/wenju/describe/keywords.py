@@ -77,7 +77,9 @@ def _units(tokens: Tokens, words: Sequences, rules: Rules) -> _Units:
     gap, is_han = np.diff(places), text.classes[bounds[places]] >= characters.RARE_HAN
     spaced = (gap == 2) & ~is_han[:-1] & ~is_han[1:] & (text.codes[bounds[places[:-1] + 1]] == ord(" "))
     is_long = words.words.folded.lengths[ids] > 1
-    opens = np.flatnonzero(((gap == 1) | spaced) & (is_long[:-1] | is_long[1:]) & (ids[:-1] != ids[1:]))
+    opens = np.flatnonzero(
+        (((gap == 1) & is_long[:-1] & is_long[1:]) | (spaced & is_long[:-1])) & (ids[:-1] != ids[1:])
+    )
 
     def with_phrases(of_words: NDArray, of_phrases: NDArray) -> NDArray:
         return np.insert(of_words, opens + 1, of_phrases)
@@ -91,7 +93,7 @@ def _units(tokens: Tokens, words: Sequences, rules: Rules) -> _Units:
 
 
 def _distinctiveness(uses: csr_array, sizes: NDArray) -> NDArray[np.float64]:
-    """For each entry: the share of the cluster's documents with the term, times its log lift over the others."""
+    """Each entry's share of its cluster's documents, times its log lift over the other clusters."""
     size = np.repeat(sizes, np.diff(uses.indptr))
     others = np.maximum(sizes.sum() - size, 1)
     inside = (uses.data - 0.9) / size  # one use says little

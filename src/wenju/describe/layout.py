@@ -1,11 +1,12 @@
-"""The map: a disc for each cluster, related clusters close together, similar documents close within a disc."""
+"""The map: a disc for each cluster, with related clusters and similar documents close together."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays.kernels import Floats, Indexes
 
-_GAP = 1.3
+_GAP = 1.2
+_KIN_PULL = np.array([2, 0.5, 0.25])  # against a pull of 1 towards the middle
 _SMOOTHING_STEPS = 25
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
@@ -46,16 +47,22 @@ def _smoothed(labels: Indexes, neighbours: Indexes, k: int) -> NDArray[np.comple
 
 
 def _discs(similarity: Floats, radii: Floats) -> NDArray[np.complex128]:
-    """Largest first, each disc takes the free place that touches a related disc and is nearest to its kin."""
-    order = np.argsort(-radii, kind="stable")
-    centres = np.zeros(len(radii), np.complex128)
-    ring = np.exp(2j * np.pi * np.arange(12) / 12)
-    for count, disc in enumerate(order[1:], 1):
-        done = order[:count]
-        kin = done[np.argsort(-similarity[disc, done], kind="stable")[:3]]
-        hosts = np.append(kin, done[np.argmax(np.abs(centres[done]) + radii[done])])
+    """The disc most related to a placed one comes next, and takes the free place nearest to its kin."""
+    done, centres = [int(np.argmax(radii))], np.zeros(len(radii), np.complex128)
+    closeness, ring = similarity[done[0]].astype(np.float64), np.exp(2j * np.pi * np.arange(12) / 12)
+    while len(done) < len(radii):
+        closeness[done] = -np.inf
+        disc, placed = int(np.argmax(closeness)), np.array(done)
+        kin = placed[np.argsort(-similarity[disc, placed], kind="stable")[:3]]
+        hosts = np.append(kin, placed[np.argmax(np.abs(centres[placed]) + radii[placed])])
         places = (centres[hosts, None] + (radii[hosts, None] + radii[disc]) * ring).ravel()
-        free = (np.abs(places[:, None] - centres[done]) >= 0.999 * (radii[done] + radii[disc])).all(axis=1)
-        pull = np.abs(places[:, None] - centres[kin]) @ np.array([1, 0.5, 0.25])[: len(kin)] + np.abs(places)
+        free = (np.abs(places[:, None] - centres[placed]) >= 0.999 * (radii[placed] + radii[disc])).all(
+            axis=1
+        )
+        pull = np.abs(places[:, None] - centres[kin]) @ _KIN_PULL[: len(kin)] + np.abs(
+            places - centres[placed].mean()
+        )
         centres[disc] = places[np.argmin(np.where(free, pull, np.inf))]
+        done.append(disc)
+        closeness = np.maximum(closeness, similarity[disc])
     return centres

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
-from wenju.arrays.kernels import Indexes
 from wenju.kmeans import swaps, topics
 from wenju.kmeans.lloyd import Fit, Loop, iterate
 from wenju.kmeans.points import Points
@@ -42,7 +42,7 @@ class Choice(NamedTuple):
 
 
 def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state: int) -> Choice:
-    """By modularity: how many more of each row's nearest neighbours share its cluster than chance would give."""
+    """By modularity: how many more of the rows' nearest neighbours share their cluster than by chance."""
     random, matrix = np.random.default_rng(random_state), matrix[: max(SAMPLE_ROWS, 3 * (high or low))]
     shared = topics.shared_columns(matrix)
     linked = np.flatnonzero(np.diff(shared.indptr))
@@ -161,7 +161,7 @@ def _neighbour_count(points: Points) -> int:
     return min(NEIGHBOURS, max(2, len(points) // 10), len(points) - 1)
 
 
-def _modularity(neighbours: Indexes) -> Score:
+def _modularity(neighbours: NDArray[np.integer]) -> Score:
     sources, targets = np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]
     degrees = np.bincount(np.concatenate([sources, targets]), minlength=len(neighbours)) / max(
         2 * len(sources), 1

@@ -24,7 +24,7 @@ class Sums(NamedTuple):
 
 
 class Mixture(NamedTuple):
-    """Each cluster's distribution over the columns. Term-major, so that one column's k values are adjacent."""
+    """Each cluster's distribution over the columns, with one column's k values adjacent."""
 
     totals: NDArray[np.float32]  # (columns, k)
     logs: NDArray[np.float32]  # log(totals + prior)
@@ -113,7 +113,7 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
         for j in range(np.uint32(start), np.uint32(end)):
             column, value = np.uint32(rows.indices[j]), rows.data[j]
             own += value * math.log(max(totals[column, held] - value, np.float32(0)) + prior[column])
-        best, first, second = np.int64(held), own - math.log(sizes[held] - 1 + smoothing), -1e30
+        best, first, second = int(np.int64(held)), float(own - math.log(sizes[held] - 1 + smoothing)), -1e30
         for cluster in range(k):
             score = scores[cluster] - log_sizes[cluster]
             if cluster != held:
@@ -122,7 +122,7 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
                     best, first = cluster, score
         margins[row] = first - second
         if best != held:
-            for label, sign in ((np.int64(held), -1.0), (best, 1.0)):
+            for label, sign in ((int(np.int64(held)), -1.0), (best, 1.0)):
                 _shift(rows, row, label, sign, mixture)
                 log_sizes[label] = math.log(sizes[label] + smoothing)
             labels[row] = best

@@ -2,15 +2,13 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats, Indexes
+from wenju.arrays.sparse import Matrix
 from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Nearest, Sums
 from wenju.runtime import threads
-
-Matrix = NDArray | csr_array
 
 METRICS = ("euclidean", "cosine")
 _CELLS_PER_BLOCK = 1 << 17
@@ -61,7 +59,7 @@ class Points:
         def fill(first: int, last: int) -> None:
             for start in range(first, last, block):
                 stop = min(start + block, last)
-                part = Nearest(*(array[start:stop] for array in nearest))
+                part = Nearest._make(array[start:stop] for array in nearest)
                 kernels.cheapest_two(self._gains(directions, start, stop), prices, part)
 
         threads.over_rows(
@@ -86,12 +84,11 @@ class Points:
         return sums.totals * sparse.reciprocal(sums.masses)[:, None]
 
     def _prepare(self, centres: Floats) -> tuple[Floats, Floats]:
-        if self.metric == "cosine":
-            directions, prices = sparse.unit_rows(centres), np.zeros(len(centres))
-        else:
-            directions, prices = 2 * centres, sparse.squared_lengths(centres)
-        layout = "C" if isinstance(self.matrix, np.ndarray) else "F"
-        return np.asarray(directions, self.matrix.dtype, order=layout), prices.astype(self.matrix.dtype)  # type: ignore[call-overload]
+        cosine, dtype = self.metric == "cosine", self.matrix.dtype
+        directions = sparse.unit_rows(centres) if cosine else 2 * centres
+        prices = np.zeros(len(centres)) if cosine else sparse.squared_lengths(centres)
+        layout = np.ascontiguousarray if isinstance(self.matrix, np.ndarray) else np.asfortranarray
+        return layout(directions, dtype), prices.astype(dtype)
 
     def _gains(self, directions: Floats, start: int, stop: int) -> Floats:
         if isinstance(self.matrix, np.ndarray):

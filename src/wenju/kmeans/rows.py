@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from wenju.arrays import sparse
 from wenju.arrays.hashing import hash_rows
 from wenju.arrays.kernels import Hashes
-from wenju.kmeans.points import Matrix, Points
+from wenju.arrays.sparse import Matrix
+from wenju.kmeans.points import Points
 
 
 class Distinct(NamedTuple):

@@ -68,7 +68,7 @@ def solve(
 
 
 def _sample(points: Points, size: int, random: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
-    """Rows that stand for all, with their weights. Far rows are likelier, so that no small far group is missed."""
+    """Weighted rows that stand for all. Far rows are likelier, so that no small far group is missed."""
     errors = points.weights * points.costs(points.means(np.zeros(len(points), np.int32), 1))[0]
     shares = 0.8 * points.weights / points.weights.sum() + 0.2 * errors / max(errors.sum(), 1e-300)
     odds = np.minimum(size * shares, 1)

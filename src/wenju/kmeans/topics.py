@@ -67,6 +67,7 @@ def column_weights(matrix: csr_array, labels: Indexes, k: int) -> Floats:
 
 def freeze(sums: csr_array) -> Floats:
     """Unit centres from each cluster's sum of rows, as (k, columns) but term-major in memory."""
+    sums.sort_indices()  # so that the lengths are summed in one order
     return sparse.unit_rows(sums.power(CENTRE_POWER).astype(np.float32)).toarray(order="F")
 
 
@@ -104,7 +105,7 @@ def _anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:
     scores = sparse.multiply(matrix, seeds.vectors.T.toarray())
     pins, most = np.full(len(scores), -1, np.int32), max(1, int(_ANCHOR_SHARE * len(scores) / k))
     pins[seeds.rows[seeds.rows >= 0]] = np.flatnonzero(seeds.rows >= 0)
-    for seed in np.flatnonzero(seeds.rows < 0):
+    for seed in np.flatnonzero(seeds.rows < 0).tolist():
         pins[np.argmax(np.where(pins < 0, scores[:, seed], -1))] = seed
     favourite = scores.argmax(axis=1)
     for seed in range(scores.shape[1]):

@@ -31,7 +31,9 @@ def find_duplicates(sets: Shingled, threshold: float) -> Groups:
     order = order[(lengths[order] > 0) & (buckets.slots.max(axis=1) >= 0)[order]]
     least_agreement = int(HASHES * threshold - 4 * math.sqrt(HASHES * threshold * (1 - threshold)))
     tables = np.empty(8 * longest + 8, np.int64), np.empty(8 * longest + 8, np.uint8)
-    room = Room(*np.empty((2, longest), np.int64), *tables, np.full(len(lengths), -1, np.int32))
+    room = Room(
+        np.empty(longest, np.int64), np.empty(longest, np.int64), *tables, np.full(len(lengths), -1, np.int32)
+    )
     for start in range(0, len(order), _SEQUENCES_PER_STEP):  # in steps, so that Ctrl-C is heard
         step = order[start : start + _SEQUENCES_PER_STEP]
         duplicate_kernels.fold(

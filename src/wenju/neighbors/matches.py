@@ -36,7 +36,7 @@ def top_matches(queries: csr_array, rows: csr_array, n: int, own: Indexes) -> Ma
 def shared_columns(
     queries: csr_array, rows: csr_array, pairs: tuple[NDArray, NDArray], weights: Floats, n: int
 ) -> Indexes:
-    """For each (query, row) pair, the n columns that add most to its score, times `weights`; padded with -1."""
+    """For each (query, row) pair, the n columns with the greatest weighted products; padded with -1."""
     listed, best, weights = (
         np.stack(pairs, axis=1).astype(np.int32),
         _no_matches(len(pairs[0]), n),

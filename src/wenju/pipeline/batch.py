@@ -1,4 +1,4 @@
-"""A run of documents with their word counts, held as arrays so that it can be spilled, sent or saved as it is."""
+"""A run of documents with their word counts, as arrays that can be spilled, sent or saved."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Batches kept by the workers of a Dask cluster. Each is a task's result, so Dask rebuilds what a worker loses."""
+"""Batches kept by Dask workers. Each is a task's result, so Dask rebuilds what a worker loses."""
 
 import logging
 import warnings

@@ -92,7 +92,7 @@ def is_distance(centres: Centres) -> bool:
 def members_of(corpus: Corpus, placement: Placement, ids: list[int]) -> list[NDArray]:
     """Each cluster's documents, ordered by content."""
     order = np.lexsort((corpus.keys, placement.labels))
-    starts, ends = (np.searchsorted(placement.labels[order], ids, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    starts, ends = (np.searchsorted(placement.labels[order], np.add(ids, past)) for past in (0, 1))
     return [order[start:end] for start, end in zip(starts, ends, strict=True)]
 
 

@@ -57,7 +57,9 @@ def fit(corpus: Corpus, request: Request, tokenizer: Tokenizer) -> Fitted:
     model = Model((step,), request.min_score)
     placement = _placed(corpus, sample, model) if is_whole else place(corpus, model)
     model, placement = held_to_seeds(corpus, model, placement, documents, request)
-    return Fitted(*numbered_by_size(model, placement, request.seeds), seed_names(request, documents), choice)
+    return Fitted(
+        *numbered_by_size(corpus, model, placement, request.seeds), seed_names(request, documents), choice
+    )
 
 
 def learn(
@@ -132,9 +134,13 @@ def held_to_seeds(
     return model, place(corpus, model)
 
 
-def numbered_by_size(model: Model, placement: Placement, seeded: int) -> tuple[Model, Placement]:
+def numbered_by_size(
+    corpus: Corpus, model: Model, placement: Placement, seeded: int
+) -> tuple[Model, Placement]:
     sizes = np.bincount(placement.labels + 1, minlength=model.width + 1)[1:]
-    order = np.concatenate([np.arange(seeded), seeded + np.argsort(-sizes[seeded:], kind="stable")])
+    first_keys = np.full(model.width + 1, np.iinfo(np.int64).max)  # break ties by content, not by chance
+    np.minimum.at(first_keys, placement.labels, corpus.keys)
+    order = np.concatenate([np.arange(seeded), seeded + np.lexsort((first_keys[seeded:-1], -sizes[seeded:]))])
     ids = np.append(np.argsort(order), -1).astype(np.int32)
     model = replace(
         model, steps=(model.steps[0]._replace(clusters=tuple(ids[:-1].tolist())), *model.steps[1:])
@@ -205,6 +211,4 @@ def _sums(centres: TextCentres, classic: bool, batch: Batch, counted_once: NDArr
         sparse.rows_of(vectors)._replace(data=np.rint(vectors.data * _FIXED_POINT, dtype=np.float64)),
         vectors.shape[1],
     )
-    sums = sparse.group_sums(whole, np.where(counted_once, labels, -1), len(centres.centres))
-    sums.sort_indices()
-    return sums
+    return sparse.group_sums(whole, np.where(counted_once, labels, -1), len(centres.centres))

@@ -62,7 +62,7 @@ class TableCentres:
         """Cosines, or distances with their sign turned, so that more is always better."""
         costs = Points(vectors[start:stop], self.metric).costs(self.centres).T
         if self.metric == "cosine":
-            return np.where(vectors[start:stop].any(axis=1)[:, None], 1 - costs, -np.inf)
+            return np.where(vectors[start:stop].any(axis=1, keepdims=True), 1 - costs, -np.inf)
         return -np.sqrt(costs)
 
 

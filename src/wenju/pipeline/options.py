@@ -54,16 +54,13 @@ def as_tuple(names: Names | None) -> tuple[str, ...]:
 
 def read_options(options: Reading, kind: Any = Reading) -> ReadOptions:
     require_known(options, kind)
-    columns, include, exclude = (
-        as_tuple(options.get(name)) for name in ("text_column", "include", "exclude")
-    )  # type: ignore[arg-type]
     return ReadOptions(
         options.get("encoding"),
-        columns,
+        as_tuple(options.get("text_column")),
         options.get("id_column"),
         options.get("lines", False),
-        include,
-        exclude,
+        as_tuple(options.get("include")),
+        as_tuple(options.get("exclude")),
     )
 
 

@@ -41,7 +41,8 @@ class Sample:
         words = self.counts.words.hashes.astype(np.uint32)[matrix.indices]
         stories = find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
         order = np.argsort(stories[self.distinct], kind="stable")
-        ranks = np.arange(len(order)) - np.searchsorted(*[stories[self.distinct[order]]] * 2)
+        ordered = stories[self.distinct[order]]
+        ranks = np.arange(len(order)) - np.searchsorted(ordered, ordered)
         originals = self.distinct[np.sort(order[ranks <= STORY_SHARE * np.count_nonzero(ranks == 0) / k])]
         return originals if len(originals) >= 2 * k else self.distinct
 
@@ -71,7 +72,7 @@ def choose_rows(
     affordable = np.searchsorted(
         np.cumsum(corpus.sizes[rows]), MOST_ENTRIES // (3 if is_short(corpus) else 1), side="right"
     )
-    size = request.sample_size or max(min(MOST_DOCUMENTS, affordable), 20 * request.bounds[0], 1000)
+    size = request.sample_size or max(min(MOST_DOCUMENTS, int(affordable)), 20 * request.bounds[0], 1000)
     return rows[:size], size >= len(rows)
 
 

@@ -31,7 +31,7 @@ class Match(NamedTuple):
 
 
 class Index:
-    """Unlike clustering, a search keeps rare words and numbers: a name or a stock code is what one looks for."""
+    """Unlike clustering, a search keeps rare words and numbers: people look for names and codes."""
 
     def __init__(
         self, corpus: Corpus, rules: Rules, weighting: str = "tfidf", rows: NDArray | None = None

@@ -64,7 +64,7 @@ def fit(corpus: Corpus, table: NumberTable, request: Request, metric: str, scale
     step, choice = learn(scaling, table.values, corpus.ids, request, seeds, [seed.row for seed in documents])
     model = Model((step,))
     model, placement = fitting.held_to_seeds(corpus, model, fitting.place(corpus, model), documents, request)
-    model, placement = fitting.numbered_by_size(model, placement, request.seeds)
+    model, placement = fitting.numbered_by_size(corpus, model, placement, request.seeds)
     return Fitted(model, placement, fitting.seed_names(request, documents), choice)
 
 
@@ -114,11 +114,11 @@ def _scaling(values: NDArray, columns: list[str], scale: str, metric: str) -> tu
         return means, sparse.reciprocal(np.where(lows == highs, 0, values.std(axis=0, dtype=np.float64)))
     if scale == "minmax":
         return lows.astype(np.float64), sparse.reciprocal((highs - lows).astype(np.float64))
-    factor = np.ones(len(columns))
+    factor: Floats = np.ones(len(columns))
     if scale == "mean":
         if (balanced := (lows < highs) & (np.abs(means) <= 1e-9 * (highs - lows))).any():
             raise InputError(
-                f"the mean of {columns[np.argmax(balanced)]} is 0, so --scale mean cannot scale it: use zscore"
+                f"the mean of {columns[np.argmax(balanced)]} is 0, so --scale mean cannot work: use zscore"
             )
         factor = 10 * sparse.reciprocal(means)
     # Distances don't change when the rows are centred, but they are computed far more exactly.

@@ -20,9 +20,7 @@ def tracer(
     """`order` lists the rows as the input had them. Without `columns`, centres are shown as plain numbers."""
 
     def trace(state: Pass) -> None:
-        write(
-            f"Pass {state.number} ({state.step}): {f'{state.moved:,} moved' if state.moved else 'nothing changed'}"
-        )
+        write("""`order` lists the rows in input order. Without `columns`, centres are plain numbers.""")
         if state.costs is not None:
             distances = state.costs if metric == "cosine" else np.sqrt(state.costs)
             write(f"  {'cosine' if metric == 'cosine' else 'Euclidean'} distance to each centre")
@@ -30,9 +28,8 @@ def tracer(
                 write(f"    {names[row]}: {_numbers(distances[:, row])} -> {state.labels[row]}")
         for cluster in range(state.labels.max() + 1):
             members = order[state.labels[order] == cluster]
-            write(
-                f"  members of {cluster}: {_listed([names[row] for row in members[:_MOST_ROWS]], len(members))}"
-            )
+            shown = [names[row] for row in members[:_MOST_ROWS]]
+            write(f"  members of {cluster}: {_listed(shown, len(members))}")
             if state.centres is not None:
                 write(f"  centre of {cluster}: {_centre(state.centres[cluster], columns)}")
 
@@ -42,9 +39,9 @@ def tracer(
 def _centre(centre: Floats, columns: Sequence[str]) -> str:
     if not columns:
         return f"({_numbers(centre)})"
-    heaviest = np.argsort(-centre, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(centre))]
+    heaviest = np.argsort(-centre, kind="stable")[: min(_MOST_COLUMNS, int(np.count_nonzero(centre)))]
     return _listed(
-        [f"{columns[column]} {centre[column]:.3f}" for column in heaviest], np.count_nonzero(centre)
+        [f"{columns[column]} {centre[column]:.3f}" for column in heaviest], int(np.count_nonzero(centre))
     )
 
 

@@ -78,7 +78,7 @@ class Clustering:
 
     @property
     def tree(self) -> list[Join]:
-        """(left, right, similarity): a node below len(clusters) is a place in `clusters`; each join is the next node."""
+        """(left, right, similarity). The first nodes are the `clusters`, and each join is the next node."""
         return self._state.tree()
 
     @property
@@ -216,7 +216,7 @@ class Clustering:
             exporting.to_folders(self._state, Path(folders))
 
     def __repr__(self) -> str:
-        return f"<Clustering of {counted(len(self.ids), 'document')} in {counted(len(self.clusters), 'cluster')}>"
+        return f"<Clustering of {counted(len(self.ids), 'document')}, k={len(self.clusters)}>"
 
     def _repr_html_(self) -> str:
         return notebook_table(rows.SUMMARY_COLUMNS, self.summary())

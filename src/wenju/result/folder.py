@@ -29,9 +29,7 @@ def require_free(folder: Path, replaceable: bool) -> None:
     """Refuse a place that holds something other than what this command writes."""
     with writing(folder) as target:
         if Path.cwd().is_relative_to(target):
-            raise UsageError(
-                f"{folder} holds the current folder, so it cannot be replaced: name another, or leave it first"
-            )
+            raise UsageError(f"{folder} holds the current folder, so it cannot be replaced: name another")
         if target.exists() and not replaceable and (not target.is_dir() or any(target.iterdir())):
             raise UsageError(f"{folder} exists and is not a wenju result: name a new or empty folder")
 

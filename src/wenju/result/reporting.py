@@ -14,6 +14,7 @@ from wenju.pipeline.model import TextCentres
 from wenju.pipeline.searching import Index
 from wenju.result import rows as result_rows
 from wenju.result.state import State
+from wenju.sources.items import plain_spaces
 
 DOCUMENTS = 3_000
 _SIMILAR = 5
@@ -27,7 +28,7 @@ def report_of(state: State) -> records.Report:
         *result_rows.assignments(state, rows), strict=True
     )
     place = {name: number for number, name in enumerate(ids)}
-    texts = state.corpus.pick(partial(Batch.texts, characters=_TEXT_CHARACTERS), rows)
+    texts = [*map(plain_spaces, state.corpus.pick(partial(Batch.texts, characters=_TEXT_CHARACTERS), rows))]
     documents = records.Documents(ids, labels, scores, titles, texts, runners_up, notes, *_map(state, rows))
     openings = "".join(text[:50] for text in texts[:: len(texts) // 200 + 1]) or "".join(
         c.name for c in clusters

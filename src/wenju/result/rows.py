@@ -76,7 +76,10 @@ def overview(state: State) -> dict[str, Any]:
         {name: value for name, value in asdict(c).items() if value is not None}
         for c in state.description.clusters
     ]
-    whole = {"clusters": clusters, "skipped": [skip._asdict() for skip in state.corpus.skipped]}
+    whole: dict[str, Any] = {
+        "clusters": clusters,
+        "skipped": [skip._asdict() for skip in state.corpus.skipped],
+    }
     whole |= {"documents": len(state.corpus), "unassigned": int((state.placement.labels < 0).sum())}
     whole |= {"tree": state.tree(), "choice": state.choice and state.choice._asdict()}
     return whole | ({} if (inertia := state.inertia) is None else {"inertia": inertia})

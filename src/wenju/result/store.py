@@ -120,9 +120,7 @@ def warn_if_tokenizer_changed(state: State) -> None:
         not state.is_table
         and state.settings["tokenizer_fingerprint"] != state.counter.tokenizer.fingerprint()
     ):
-        notice(
-            "The installed dictionary differs from the one this result was made with; some words may be cut otherwise."
-        )
+        notice("The installed dictionary has changed since this result was made; some words may be cut anew.")
 
 
 def checksum(path: Path) -> int | None:
@@ -191,12 +189,8 @@ def _loaded(path: Path) -> dict[str, np.ndarray]:
 def _centres(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Centres:
     if "columns" in settings:
         return TableCentres(tuple(settings["columns"]), metric=settings["metric"], **arrays)
-    rules = Rules(
-        **{
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in settings["rules"].items()
-        }
-    )  # type: ignore[arg-type]
+    lists: dict[str, Any] = {name: tuple(settings["rules"][name]) for name in ("stop_words", "kept_words")}
+    rules = Rules(**settings["rules"] | lists)
     space = Space(rules, arrays["keys"], arrays["weights"], settings["weighting"], settings["unknown_weight"])
     return TextCentres(space, arrays["centres"].T)
 

@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _SHARED = ("arrays/kernels.py", "tokens/characters.py")
 # Without numba's runtime a kernel cannot allocate, but it also counts no references: in a loop that
 # hands arrays to a helper, that counting took most of the time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -38,12 +38,12 @@ def vector_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call. It is compiled into them, and needs no wrapper or cache."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """In a kernel, prefetch(array, index) starts loading that item, counted row by row, into the processor's cache."""
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """In a kernel, prefetch(array, index) starts loading that item, counted row by row."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         view = context.make_array(array)(context, builder, arguments[0])
@@ -56,6 +56,9 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         )
 
     return numba.void(array, numba.intp), emit
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 def _compile(function: Function, **options: Any) -> Function:

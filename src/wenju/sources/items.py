@@ -62,7 +62,12 @@ def title_of(text: str, fields: Mapping[str, Any]) -> str:
     return first_line(text)
 
 
+def plain_spaces(text: str) -> str:
+    """For showing: scraped text is often full of `&nbsp`."""
+    return text.replace("&nbsp;", " ").replace("&nbsp", " ")
+
+
 def first_line(text: str) -> str:
-    opening = text[:_OPENING].replace("&nbsp;", " ").replace("&nbsp", " ").lstrip() or text.lstrip()
+    opening = plain_spaces(text[:_OPENING]).lstrip() or text.lstrip()
     opening = opening[:TITLE_LENGTH]
     return opening.splitlines()[0].rstrip() if opening else ""

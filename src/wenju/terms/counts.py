@@ -83,20 +83,15 @@ def sequences(cut: Tokens) -> Sequences:
 
 
 def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
-    """The parts' documents over the union of their words; with `order`, only those of them, in that order."""
+    """The parts' documents over the union of their words; in this `order`, if one is given."""
     distinct, first_seen, ids = number(np.concatenate([part.words.hashes for part in parts]))
     starts = offsets(np.array([len(part.words.hashes) for part in parts]))
     news = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
 
-    def renumbered(number: int) -> tuple[Words, Rows]:
-        words, matrix, _ = parts[number]
-        rows = rows_of(matrix)._replace(indices=ids[starts[number] :].take(matrix.indices))
-        return words.take(news[number] - starts[number]), rows
-
-    fresh, blocks = zip(*threads.each(renumbered, range(len(parts))), strict=True)
+    fresh = list(threads.each(lambda n: parts[n].words.take(news[n] - starts[n]), range(len(parts))))
     words = Words(distinct, Strings.join([w.folded for w in fresh]), Strings.join([w.written for w in fresh]))
-    matrix, keys = stack(blocks, len(distinct)), np.concatenate([part.keys for part in parts])
-    del blocks
-    if order is None or np.array_equal(order, np.arange(len(keys))):
-        return Counts(words, matrix, keys)
-    return Counts(words, matrix[order], keys[order])
+    matrix = stack(
+        [rows_of(part.matrix) for part in parts], len(distinct), np.split(ids, starts[1:-1]), order
+    )
+    keys = np.concatenate([part.keys for part in parts])
+    return Counts(words, matrix, keys if order is None else keys[order])

@@ -44,7 +44,7 @@ def hash_tokens(
 
 @kernel
 def tally(ids: Indexes, firsts: Indexes, place: Indexes, counts: Rows) -> int:
-    """Count each row's ids, in order of first appearance. `place` starts at -1. Returns the entries written."""
+    """Count each row's ids as they first appear. `place` starts at -1. Returns the entries written."""
     size = 0
     for row in range(len(firsts) - 1):
         counts.indptr[row] = row_start = size
@@ -60,7 +60,7 @@ def tally(ids: Indexes, firsts: Indexes, place: Indexes, counts: Rows) -> int:
 
 @kernel
 def project(counts: Rows, terms_of_word: Rows, place: Indexes, terms: Rows) -> int:
-    """counts @ terms_of_word, in order of first appearance. `place` starts at -1. Returns the entries written."""
+    """counts @ terms_of_word, as `tally` does it."""
     size = 0
     for row in range(len(counts.indptr) - 1):
         terms.indptr[row] = row_start = size

@@ -82,7 +82,7 @@ class Rules:
         return Terms((characters_before + offsets(has_own)).astype(np.int32), keys)
 
 
-def _classes(words: Strings) -> NDArray[np.uint32]:
+def _classes(words: Strings) -> NDArray[np.integer]:
     return (tables().folding.take(words.codes, mode="clip") >> CLASS_SHIFT) & CLASS_MASK
 
 

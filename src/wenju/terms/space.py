@@ -101,7 +101,7 @@ class TermCounts:
         logs = _LOGS if space.weighting == "tfidf" else _LOGS[:0]
 
         def weigh(block: Rows) -> Rows:
-            rows = Rows(*(array.copy() for array in block))
+            rows = Rows._make(array.copy() for array in block)
             size = kernels.weigh(rows, columns, weights, logs, unit)
             return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
 

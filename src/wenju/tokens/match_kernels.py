@@ -65,7 +65,7 @@ def _hint(code: int) -> int:
 @helper
 def _first(keys: NDArray[np.int64], code: int) -> int:
     """The node of a word's first character: for most characters, the slot of the same number."""
-    return np.int64(code) if code < DIRECT else _slot(keys, 0, code)  # type: ignore[return-value]
+    return int(np.int64(code)) if code < DIRECT else _slot(keys, 0, code)
 
 
 @helper
@@ -77,7 +77,7 @@ def _child(keys: NDArray[np.int64], node: int, code: int) -> int:
 @helper
 def _expect(keys: NDArray[np.int64], codes: Codes, start: int) -> None:
     """Start fetching the node of the two characters at `start`: that wait is a search's longest."""
-    prefetch(keys, _home(keys, np.int64(codes[start]), codes[min(start + 1, len(codes) - 1)]))  # type: ignore[arg-type]
+    prefetch(keys, _home(keys, int(np.int64(codes[start])), codes[min(start + 1, len(codes) - 1)]))
 
 
 @kernel
@@ -215,7 +215,7 @@ def walk_backward(word_start: Positions, word_end: Positions) -> None:
 
 @kernel
 def prefer_fewer(forward: Positions, backward: Positions) -> None:
-    """Where the paths part, `backward` takes the forward words if they are fewer, or have fewer single characters."""
+    """Where the paths part, `backward` takes the forward words if they, or their singles, are fewer."""
     start = 0
     while start < len(forward):
         ahead, behind = forward[start], backward[start]

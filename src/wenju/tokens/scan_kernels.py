@@ -136,7 +136,7 @@ def _word_end(codes: Codes, classes: Classes, start: int) -> int:
 
 @kernel
 def split_atoms(codes: Codes, classes: Classes, atom_end: Positions) -> None:
-    """Set atom_end[i] where an atom starts; addresses and entities become OTHER. The text ends in a separator."""
+    """Set atom_end[i] where an atom starts; addresses and entities become OTHER."""
     start = host_end = 0
     while start < len(codes):
         end = 0
