@@ -116,10 +116,8 @@ def dupes(data: Path) -> Iterator[list[str]]:
         ("half of them identical", [text for t in many[:50_000] for text in (t, many[0])]),
     ):
         yield race(job, lambda t=large: wenju.dupes(t[:10_000]), lambda t=large: wenju.dupes(t))
-    found, wanted = (
-        {int(copy.id) - 1 for copy in wenju.dupes(texts) if copy.id != copy.kept},
-        folded_by_brute_force(texts),
-    )
+    found = {int(copy.id) - 1 for copy in wenju.dupes(texts) if copy.id != copy.kept}
+    wanted = folded_by_brute_force(texts)
     yield [
         "zh_sogou, against brute force",
         "",

@@ -233,3 +233,52 @@ def test_nothing_is_dense_in_documents_times_terms_or_documents_squared(tmp_path
     tracemalloc.stop()
     assert len(matches) == 100_000
     assert peak < 500e6  # either matrix would take 20 GB or more
+
+
+def test_seed_words_hold_when_one_class_is_far_larger():
+    rng = random.Random(0)
+    large = [f"hotel {text}" if rng.random() < 0.8 else text for text in topics(3, 150, vocabulary=30)[0]]
+    small = [
+        f"{seed} {text}" for seed, n in (("fruit", 7), ("phone", 8)) for text in topics(1, 20, first=n)[0]
+    ]
+    labels = wenju.cluster(
+        large + small, seed_words={seed: seed for seed in ("hotel", "fruit", "phone")}
+    ).labels
+    assert labels.tolist() == [0] * 450 + [1] * 20 + [2] * 20
+
+
+def test_a_cluster_that_is_mostly_one_text_is_named_after_it():
+    assert "好评" in wenju.cluster(["默认好评"] * 200 + news("体育", "健康")[0], 2).clusters[0].name
+
+
+def test_a_stop_word_takes_its_inflections_along_and_a_seed_may_be_one_character():
+    assert "goal" not in str(
+        wenju.cluster(["goals match", "goal match", "bank rate"], 2, stop_words=["goals"]).clusters
+    )
+    texts = [f"{'猫狗'[label]} {text}" for text, label in zip(*topics(2, 110, 120, 300), strict=True)]
+    assert (
+        wenju.cluster(texts, seed_words={"dog": "狗", "cat": "猫"}).labels.tolist() == [1] * 110 + [0] * 110
+    )
+    assert {int(match.id) <= 110 for match in wenju.similar(texts, text="猫")} == {True}
+
+
+def test_the_trace_shows_copies():
+    lines, texts = [], ["cat purr"] * 3 + ["cat sofa", "bank rate", "bank loan"]
+    wenju.cluster(texts, seed_docs=["1", "5"], method="classic", weighting="tf", trace=lines.append)
+    assert {"  members of 0: 1 (x3), 4", "  centre of 0: cat 1.000, purr 0.750, sofa 0.250"} < set(lines)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"seed_words": {"a": ","}},
+        {"seed_words": ["cat"]},
+        {"random_state": None},
+        {"trace": True},
+        {"jobs": 1.5},
+        {"min_score": 5},
+    ],
+)
+def test_a_wrong_call_is_a_usage_error(options):
+    with pytest.raises(wenju.UsageError):
+        wenju.cluster(NEWS, 2, **options)

@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,10 +90,8 @@ def test_a_result_needs_neither_its_dictionary_nor_its_inputs(run, tmp_path):
 
 
 def test_an_article_that_fits_nothing_is_marked(result):
-    sport, recipe = (
-        "主队在联赛中战胜对手，教练称赞球员的比赛状态。",
-        "先把面粉和黄油揉成面团，醒发之后放进烤箱，出炉前刷一层蜂蜜，口感更好，建议趁热品尝。",
-    )
+    sport = "主队在联赛中战胜对手，教练称赞球员的比赛状态。"
+    recipe = "先把面粉和黄油揉成面团，醒发之后放进烤箱，出炉前刷一层蜂蜜，口感更好，建议趁热品尝。"
     assert [row.note for row in result.assign([sport, recipe]).assignments()] == ["", "fits no cluster well"]
 
 
@@ -238,3 +238,51 @@ def test_the_report_breaks_clusters_down_by_a_column(run, tmp_path):
 
 def test_a_notebook_shows_the_clusters_as_text(result):
     assert '<td style="text-align:left">&lt;b&gt;</td>' in result.rename(0, "<b>")._repr_html_()
+
+
+def test_discovered_clusters_are_protected_but_inherited_edits_are_no_obstacle(tmp_path):
+    old = wenju.cluster(topics(3)[0], 3).rename(0, "mine")
+    for _ in range(2):
+        old.assign(topics(3, 5)[0]).save(tmp_path / "out")
+    old.assign(topics(4, 40, seed=1)[0], discover=True).save(tmp_path / "out")
+    with pytest.raises(wenju.UsageError, match="edits"):
+        old.save(tmp_path / "out")
+
+
+def test_a_loaded_result_notices_that_its_folder_was_replaced(saved):
+    loaded = wenju.load(saved)
+    loaded.assign(ENGLISH).save(saved, force=True)
+    with pytest.raises(wenju.InputError, match="load it again"):
+        list(loaded.assignments())
+
+
+def test_editing_a_days_result_keeps_the_clusters_keywords(result):
+    today = result.assign(news("体育")[0][:1])
+    empty = (today.labels[0] + 1) % 6
+    with pytest.raises(wenju.UsageError, match="no documents"):
+        today.split(empty)
+    assert [c.keywords for c in today.move("1", empty).clusters] == [c.keywords for c in result.clusters]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8_is_saved_and_exported(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / os.fsdecode("中文.txt".encode("gbk"))).write_text("银行利率", "gbk")
+    wenju.cluster(tmp_path / "in", 1).save(tmp_path / "out")
+    wenju.load(tmp_path / "out").export(folders=tmp_path / "sorted")
+    assert [(path.name, data) for path, data in content(tmp_path / "sorted").items()] == [
+        ("中文.txt", "银行利率".encode("gbk"))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("in.csv", "great phone\nbad hotel room\nnice screen\n"),
+        ("in.csv", "反馈\n手机电池续航很差\n酒店房间太小\n屏幕清晰好看\n"),
+        ("in.json", '{"text": {"0": "great phone", "1": "bad hotel room", "2": "nice screen"}}'),
+    ],
+)
+def test_every_record_of_a_bare_column_or_a_pandas_file_is_read(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert wenju.cluster(tmp_path / name, 2).ids == ["1", "2", "3"]

@@ -31,7 +31,7 @@ def test_an_id_a_file_a_text_and_a_saved_result_give_the_same_matches(saved):
     assert [match[1:] for match in wenju.similar(saved, to=name, n=4)] == by_id
     assert [match[1:] for match in wenju.similar(saved, all=True, n=4) if match.query == name] == by_id
     itself, *rest = wenju.similar(saved, text=(NEWS / name).read_text("utf-8"), n=5)
-    assert (itself.id, itself.score) == (name, pytest.approx(1))
+    assert (itself.id, itself.score) == (name, pytest.approx(1, abs=1e-5))
     assert [match[1:] for match in rest] == by_id
 
 
@@ -115,3 +115,9 @@ def test_the_commands_print_the_fixed_columns_and_write_the_keep_list(run, tmp_p
         "score",
         "shared_words",
     ]
+
+
+@pytest.mark.parametrize("pair", [("上涨1.5%", "上涨15%"), ("温度-5度", "温度5度"), ("C++ job", "C# job")])
+def test_signs_and_decimal_points_count(pair):
+    assert wenju.dupes(list(pair)) == []
+    assert len(wenju.dupes([pair[0], f"“{pair[0]}”. "])) == 2

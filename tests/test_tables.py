@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 from sklearn.datasets import make_blobs
 from support import TABLES, groups
@@ -104,3 +105,43 @@ def test_a_saved_table_is_assigned_edited_and_exported(run):
     run("export", "out", "--to", "rows.csv")
     with open("rows.csv", encoding="utf-8-sig") as file:  # noqa: PTH123
         assert file.readlines()[1].startswith(guards.read_text("utf-8").splitlines()[0].replace("\t", ","))
+
+
+@pytest.mark.parametrize("method", ["auto", "classic"])
+def test_parallel_rows_are_one_row_under_cosine(method):
+    with pytest.raises(wenju.InputError, match="only 2 distinct rows"):
+        wenju.table([[1, 2], [2, 4], [3, 6], [5, 1]], 3, metric="cosine", method=method)
+
+
+def test_a_far_outlier_does_not_blur_float32_rows():
+    rows, truth = make_blobs(60, centers=[[0, 0], [5, 0], [0, 5]], cluster_std=0.3, random_state=0)
+    result = wenju.table(np.vstack([rows, [[1e6, 0]]]).astype(np.float32), 4, scale="none")
+    assert groups(result.labels) == groups([*truth, 3])
+
+
+def test_assign_follows_the_saved_columns_and_takes_no_minimum_cosine():
+    rows, _ = make_blobs(20, centers=[[0, 10], [10, 0]], random_state=0)
+    result = wenju.table(rows, 2, columns=["column2", "column1"])
+    assert (result.assign(rows).labels == result.labels).all()
+    with pytest.raises(wenju.UsageError, match="distance"):
+        result.assign(rows, min_score=0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "columns"),
+    [
+        ("country,2019,2020\nA,1,2\nB,4,5\nC,1,1\n", ["A", "B", "C"], ["2019", "2020"]),
+        (",a,b\n10,1,5\n20,2,7\n35,3,9\n", ["10", "20", "35"], ["a", "b"]),
+        (
+            "red team 4.5 9.1\nblue 4.1 8.8\nthe green team 7 1\n",
+            ["red team", "blue", "the green team"],
+            ["column2", "column3"],
+        ),
+    ],
+)
+def test_headers_of_years_unnamed_indexes_and_names_with_spaces(tmp_path, text, ids, columns):
+    (tmp_path / "t.txt").write_text(text)
+    result = wenju.table(tmp_path / "t.txt", 2)
+    assert (result.ids, list(result.clusters[0].centre)) == (ids, columns)
+    result.export(tmp_path / "t.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "t.xlsx")["documents"]["B2"].data_type == "n"

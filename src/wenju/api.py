@@ -1,7 +1,6 @@
 """The library's calls. Each reads as the list of its stages."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
@@ -19,6 +18,7 @@ from wenju.pipeline.options import (
     read_options,
     require_known,
     search_of,
+    seed_words_of,
     tokenizer_of,
     word_list,
 )
@@ -32,6 +32,7 @@ from wenju.result.rows import require_fields
 from wenju.result.search import Question
 from wenju.result.state import State
 from wenju.runtime import threads
+from wenju.runtime.errors import UsageError
 from wenju.sources.names import readable
 from wenju.terms.rules import Rules
 from wenju.tokens.tokenizer import Tokenizer
@@ -57,7 +58,7 @@ def cluster(
 ) -> Clustering:
     """Cluster a path, a list of path objects, or texts, records or a DataFrame. Without k, choose it."""
     reading, weighting = read_options(options, TextAndMethod), options.get("weighting", "tfidf")
-    seeds = {name: _seed_words(words) for name, words in (seed_words or {}).items()}
+    seeds = seed_words_of(seed_words or {})
     stop_words = word_list(options.get("stop_words"))
     request = Request(
         k,
@@ -123,6 +124,12 @@ def similar(
     """The n documents most like a document, a text or a file, or like each. Also takes a saved result."""
     question = Question(to, text, file, all, n)
     if saved := _saved(inputs, jobs):
+        if (
+            options.get("weighting", "tfidf") != "tfidf"
+            or options.get("tokenizer", "jieba") != "jieba"
+            or any(map(options.get, ("dictionary", "user_dict", "stop_words")))
+        ):
+            raise UsageError("a saved result keeps its own settings for words: leave those options out")
         return saved.similar(to=to, text=text, file=file, all=all, n=n)
     with threads.use(jobs):
         corpus, counter = read(inputs, read_options(options, Text), Counter(tokenizer_of(options)))
@@ -160,11 +167,6 @@ def vectorize(
 
 def _rules(options: Text, tokenizer: Tokenizer) -> Rules:
     return Rules(word_list(options.get("stop_words")), tokenizer.own_words)
-
-
-def _seed_words(words: Names) -> list[str]:
-    listed = re.split("[,，、;；]", words) if isinstance(words, str) else words
-    return [word.strip() for word in listed if word.strip()]
 
 
 def _saved(inputs: Any, jobs: int | None) -> Clustering | None:

@@ -124,7 +124,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         init = self.init.replace("k-means", "kmeans") if isinstance(self.init, str) else "kmeans++"
         state = self.random_state
         seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31 - 1)
-        return Search(self.method, init, self.max_iter, self.n_init, int(seed))
+        return Search(
+            self.method, init, self.max_iter, None if self.n_init == "auto" else self.n_init, int(seed)
+        )
 
     def _shift(self, rows: Matrix) -> NDArray | None:
         """Dense rows far from the origin are centred, or rounding would swamp their distances."""
@@ -216,8 +218,8 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         return terms
 
     def _counts(self, texts: Iterable[str]) -> Counts:
-        if isinstance(texts, str):
-            raise UsageError("give a list of texts, not one string")
+        if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
+            raise UsageError("give a list or a column of texts, not one string or a whole table")
         runs = (
             [d.text for d in chunk.documents] for chunk in chunks(Document("", _text(t), {}) for t in texts)
         )
@@ -226,10 +228,10 @@ class Vectorizer(TransformerMixin, BaseEstimator):
 
 
 def _text(value: object) -> str:
-    if not isinstance(value, str) and value is not None and value == value:
+    if not isinstance(value, str) and str(value) not in ("None", "nan", "<NA>"):
         raise UsageError(f"a text must be a str, not {type(value).__name__}")
     return value if isinstance(value, str) else ""
 
 
 def _threads(jobs: int | None) -> Any:
-    return threads.use(None if jobs == -1 else jobs)
+    return threads.use(None if jobs and jobs < 0 else jobs)

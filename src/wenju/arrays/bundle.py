@@ -3,6 +3,7 @@
 import io
 import math
 import mmap
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _ALIGNMENT = 64
+_PARSING = threading.Lock()  # NumPy parses headers with `ast`, which two threads at once can break in 3.11
 
 
 def pieces(arrays: Mapping[str, NDArray]) -> Iterator[bytes | memoryview]:
@@ -29,7 +31,8 @@ def mapped(path: Path) -> dict[str, NDArray]:
 
         def next_array() -> NDArray:
             np.lib.format.read_magic(file)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            with _PARSING:
+                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
             array = np.frombuffer(memory, dtype, math.prod(shape), file.tell()).reshape(shape)
             file.seek(array.nbytes + -array.nbytes % _ALIGNMENT, io.SEEK_CUR)
             return array

@@ -81,12 +81,10 @@ def add_row_product(rows: Rows, row: int, dense: Floats, product: Floats) -> Non
         for ahead in range(j + _LOOKAHEAD, j + _LOOKAHEAD + 4):
             for column in range(0, min(len(product), 64), 16):
                 prefetch(dense, np.uint32(indices[min(ahead, last)]) * dense.shape[1] + column)
-        a, b, c, d = (
-            np.uint32(indices[j]),
-            np.uint32(indices[j + 1]),
-            np.uint32(indices[j + 2]),
-            np.uint32(indices[j + 3]),
-        )
+        a = np.uint32(indices[j])
+        b = np.uint32(indices[j + 1])
+        c = np.uint32(indices[j + 2])
+        d = np.uint32(indices[j + 3])
         p, q, r, s = data[j], data[j + 1], data[j + 2], data[j + 3]
         for column in range(len(product)):
             product[column] += (

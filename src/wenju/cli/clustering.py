@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import wenju
 from wenju.cli import options as o
-from wenju.cli.printing import aside, print_result, print_rows, say
+from wenju.cli.printing import aside, print_extras, print_result, print_rows, say
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import notice
 
@@ -120,12 +120,8 @@ def assign(
     """
     from wenju.result.rows import Assignment
 
-    if output and output.resolve() == saved.resolve() and not force:
-        raise UsageError(
-            f"-o {output} would replace the saved documents: name another folder, or add --force"
-        )
-    _check(output, force)
     known = wenju.load(saved, jobs=options.pop("jobs"))
+    _check(output, force, known.edits)
     if output or discover or truth or scheduler or format == "json" or known.inertia is not None:
         result = known.assign(
             inputs, discover=discover, min_score=min_score, scheduler=scheduler, by=by or (), **options
@@ -138,12 +134,12 @@ def assign(
         print_rows(format, Assignment._fields, known.stream(inputs, min_score=min_score, **options))
 
 
-def _check(output: Path | None, force: bool) -> None:
+def _check(output: Path | None, force: bool, edits: tuple[str, ...] = ()) -> None:
     """Before the work, not after it."""
     if output:
         from wenju.result.folder import check
 
-        check(output, force)
+        check(output, force, edits)
 
 
 def _finish(
@@ -155,10 +151,12 @@ def _finish(
     tree: bool,
     truth: str | None,
 ) -> None:
+    agreement = result.evaluate(truth) if truth else None
     if output:
         result.save(output, report=not no_report, force=force)
         notice(f"Saved to {output}." if no_report else f"Saved to {output}; open {output / 'report.html'}.")
-    print_result(result, format, tree, result.evaluate(truth) if truth else None)
+    print_result(result, format)
+    print_extras(result, format, tree, agreement)
 
 
 def _tracer(trace: bool, format: str) -> Any:

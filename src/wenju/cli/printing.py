@@ -62,9 +62,7 @@ def print_rows(
         say("  ".join(cells).rstrip(), stream)
 
 
-def print_result(
-    result: "Clustering", format: str, tree: bool = False, truth: "Agreement | None" = None
-) -> None:
+def print_result(result: "Clustering", format: str) -> None:
     if format == "json":
         rows = [row._asdict() for row in result.assignments()]
         print(json_text(result.overview() | {"assignments": rows}), file=for_programs())
@@ -74,6 +72,9 @@ def print_result(
         from wenju.result.rows import Assignment
 
         print_rows(format, Assignment._fields, result.assignments())
+
+
+def print_extras(result: "Clustering", format: str, tree: bool, truth: "Agreement | None") -> None:
     if tree:
         _print_tree(result, aside(format))
     if truth:
@@ -82,10 +83,11 @@ def print_result(
 
 def print_clusters(result: "Clustering") -> None:
     is_table = result.inertia is not None
+    tightness = "mean distance" if result.metric == "euclidean" else "cohesion"
     titles = result.titles([cluster.typical[0] for cluster in result.clusters if cluster.typical])
     for cluster in result.clusters:
         share = f"{cluster.size:,} ({cluster.size / len(result.ids):.0%})"
-        say(f"{cluster.id:>3}  {cluster.name}  size {share}, cohesion {cluster.cohesion:.3g}")
+        say(f"{cluster.id:>3}  {cluster.name}  size {share}, {tightness} {cluster.cohesion:.3g}")
         if cluster.centre:
             centre = [f"{name} {_figure(value)}" for name, value in cluster.centre.items()]
             members = [row.id for row in result.members(cluster.id, _MEMBERS + 1)]

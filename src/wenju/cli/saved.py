@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import wenju
 from wenju.cli import options as o
-from wenju.cli.printing import print_clusters, print_result, print_rows
+from wenju.cli.printing import print_clusters, print_extras, print_result, print_rows
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import notice
 
@@ -23,7 +23,7 @@ _EDITS = {
 def show(
     saved: o.Saved,
     cluster: Annotated[str | None, Argument(help="An id or a name; `unassigned` for the rest.")] = None,
-    n: Annotated[int | None, Option("-n", min=1, help="Show only the best so many documents.")] = None,
+    n: Annotated[int | None, Option("-n", min=1, help="With CLUSTER: only its best so many.")] = None,
     format: o.Format = "table",
     tree: o.Tree = False,
     truth: o.Truth = None,
@@ -43,7 +43,8 @@ def show(
     elif format in ("csv", "jsonl"):
         print_rows(format, SUMMARY_COLUMNS, result.summary())
     else:
-        print_result(result, format, tree, result.evaluate(truth) if truth else None)
+        print_result(result, format)
+    print_extras(result, format, tree, result.evaluate(truth) if truth else None)
 
 
 @o.shared(o.JOBS)

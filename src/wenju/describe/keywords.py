@@ -45,14 +45,16 @@ class _Units(NamedTuple):
     firsts: NDArray[np.intp]  # where each document's uses start
 
 
-def find_keywords(tokens: Tokens, words: Sequences, labels: Indexes, k: int, rules: Rules) -> Keywords:
-    """`labels` gives each text's cluster, from 0 to k - 1; a text labelled -1 is passed over."""
+def find_keywords(
+    tokens: Tokens, words: Sequences, labels: Indexes, voices: NDArray, k: int, rules: Rules
+) -> Keywords:
+    """Each text counts as `voices` documents of the cluster that `labels` gives, or of none for -1."""
     units = _units(tokens, words, rules)
     _, example, ids = number(units.keys)
     documents = tallied(ids, units.firsts.astype(np.int32), len(example))
-    documents.data[:] = 1
+    documents.data[:] = np.repeat(voices, np.diff(documents.indptr))
     uses = sparse.group_sums(documents, labels, k)
-    scores = _distinctiveness(uses, np.bincount(labels + 1, minlength=k + 1)[1:])
+    scores = _distinctiveness(uses, np.bincount(labels + 1, voices, minlength=k + 1)[1:])
     profiles = sparse.unit_rows(
         csr_array((np.sqrt(np.maximum(scores, 0)), uses.indices, uses.indptr), uses.shape)
     )
@@ -110,10 +112,8 @@ def _judge_phrases(scores: NDArray, uses: csr_array, units: _Units, example: Ind
     kept = scores[frequent] * _PHRASE_BONUS
     scores[entries] = 0
     if len(frequent):
-        clusters, use = (
-            np.searchsorted(uses.indptr, frequent, side="right") - 1,
-            example[uses.indices[frequent]],
-        )
+        clusters = np.searchsorted(uses.indptr, frequent, side="right") - 1
+        use = example[uses.indices[frequent]]
         by_column = uses.sorted_indices()
         rarer = np.minimum(by_column[clusters, ids[use - 1]], by_column[clusters, ids[use + 1]])
         scores[frequent] = np.where(uses.data[frequent] >= _PHRASE_SHARE * rarer, kept, 0)
@@ -140,10 +140,8 @@ def _forms(
         list(dict(zip(ids[rarest_first].tolist(), rarest_first.tolist(), strict=True)).values()), np.intp
     )
     start, end = bounds[units.first[chosen]], bounds[units.last[chosen] + 1]
-    written, folded = (
-        Strings.cut(text.raw, text.origin[start], text.origin[end]),
-        Strings.cut(text.codes, start, end),
-    )
+    written = Strings.cut(text.raw, text.origin[start], text.origin[end])
+    folded = Strings.cut(text.codes, start, end)
     reach = (units.last != units.first)[chosen].astype(np.intp)
     parts = map(
         set, zip(units.keys[chosen - reach].tolist(), units.keys[chosen + reach].tolist(), strict=True)

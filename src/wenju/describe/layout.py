@@ -15,7 +15,7 @@ def lay_out(labels: Indexes, similarity: Floats, neighbours: Indexes) -> NDArray
     """Each document's x + iy; NaN for one labelled -1. `neighbours` holds rows, padded with -1."""
     k, placed = len(similarity), labels >= 0
     sizes = np.bincount(labels[placed], minlength=k)
-    radii = np.sqrt(sizes + 1.0)
+    radii = np.sqrt(sizes) + 1.5
     inner = _smoothed(labels, neighbours, k)
     # Ranks spread a cluster evenly over its disc.
     order = np.lexsort((np.abs(inner), labels))

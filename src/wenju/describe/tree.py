@@ -22,12 +22,10 @@ def cluster_tree(similarity: Floats) -> list[Join]:
         right = int(nearest[left])
         joins.append((nodes[left], nodes[right], float(similarity[left, right])))
         merged = np.average(similarity[[left, right]], axis=0, weights=sizes[[left, right]])
-        similarity[left], similarity[:, left], similarity[right], similarity[:, right] = (
-            merged,
-            merged,
-            -np.inf,
-            -np.inf,
-        )
+        similarity[left] = merged
+        similarity[:, left] = merged
+        similarity[right] = -np.inf
+        similarity[:, right] = -np.inf
         nodes[left], sizes[left] = node, sizes[left] + sizes[right]
         stale = (nearest == left) | (nearest == right)
         nearest[stale] = similarity[stale].argmax(axis=1)

@@ -14,7 +14,7 @@ from wenju.kmeans.points import Points
 from wenju.neighbors.matches import top_matches
 
 SAMPLE_ROWS = 8_000
-NEIGHBOURS = 60
+NEIGHBOURS = 60  # in a full sample; in fewer rows, that many would reach beyond a small subject
 FINER_WITHIN = 0.02  # splitting a subject costs the user less than mixing two, so near-ties go to the finer k
 MOST_CLUSTERS = 200
 _NULL_ROWS = 600
@@ -106,10 +106,8 @@ def _choose(
         if len(fit.centres) > 4 * best + 8 and fits[len(fit.centres)][0] < 0.85 * fits[best][0]:
             break
     if not tie:  # a sharp peak can lie between two of the sizes tried
-        below, above = (
-            max((k for k in fits if k < best), default=best),
-            min((k for k in fits if k > best), default=best),
-        )
+        below = max((k for k in fits if k < best), default=best)
+        above = min((k for k in fits if k > best), default=best)
         for fit in _grown(space, fits[below][1], list(range(below + 1, above)), random):
             if score(fit) > fits.get(len(fit.centres), (-np.inf,))[0]:
                 fits[len(fit.centres)] = score(fit), fit
@@ -158,7 +156,10 @@ def _grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generat
 
 
 def _neighbour_count(points: Points) -> int:
-    return min(NEIGHBOURS, max(2, len(points) // 10), len(points) - 1)
+    return min(
+        max(2, min(len(points) // 10, round(NEIGHBOURS * (len(points) / SAMPLE_ROWS) ** 0.5))),
+        len(points) - 1,
+    )
 
 
 def _modularity(neighbours: NDArray[np.integer]) -> Score:

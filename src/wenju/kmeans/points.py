@@ -9,6 +9,7 @@ from wenju.arrays.sparse import Matrix
 from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Nearest, Sums
 from wenju.runtime import threads
+from wenju.runtime.errors import InputError
 
 METRICS = ("euclidean", "cosine")
 _CELLS_PER_BLOCK = 1 << 17
@@ -22,6 +23,8 @@ class Points:
         self.matrix, self.metric = matrix, metric
         self.weights = np.ones(len(self)) if weights is None else weights
         squares = sparse.squared_lengths(matrix).astype(matrix.dtype)
+        if not np.isfinite(squares).all():
+            raise InputError(f"the values are too large to square in {matrix.dtype}: scale them down")
         # cost = base + stretch * (price - gain), where only the last two depend on the centre.
         if metric == "cosine":
             self._base, self._stretch = np.ones_like(squares), sparse.reciprocal(np.sqrt(squares))

@@ -22,10 +22,18 @@ class Distinct(NamedTuple):
     def of(cls, matrix: Matrix, metric: str, method: str, weights: NDArray | None = None) -> "Distinct":
         """Rows without weight are left out and, under cosine, rows of zeros, which have no direction."""
         weights = np.ones(matrix.shape[0]) if weights is None else weights
+        unit = metric == "cosine" and method == "auto"
         if metric == "cosine":
             weights = weights * (sparse.squared_lengths(matrix) > 0)
-            matrix = sparse.unit_rows(matrix) if method == "auto" else matrix
+        matrix = sparse.unit_rows(matrix) if unit else matrix
         key_of_row, counted = hash_rows(matrix), np.flatnonzero(weights)
+        if (
+            unit
+        ):  # parallel rows are one, though rounding tells them apart; content says which stands for them
+            counted, key_of_row = (
+                counted[np.argsort(key_of_row[counted])],
+                hash_rows(matrix.astype(np.float32)),
+            )
         keys, firsts, points = np.unique(key_of_row[counted], return_index=True, return_inverse=True)
         totals = np.bincount(points, weights[counted]).astype(np.float64)
         return cls(Points(matrix[counted[firsts]], metric, totals), counted[firsts], keys, key_of_row)

@@ -10,7 +10,7 @@ from wenju.kmeans import swaps
 from wenju.kmeans.lloyd import Fit, Loop, Trace, iterate
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeding import INITS, seed
-from wenju.runtime.errors import UsageError, require_choice
+from wenju.runtime.errors import require_choice, require_whole
 
 METHODS = ("auto", "classic")
 RESTARTS = 2
@@ -34,10 +34,9 @@ class Search:
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
         require_choice("init", self.init, INITS)
-        if self.max_iter < 1 or (self.restarts is not None and self.restarts < 1):
-            raise UsageError("--max-iter and --restarts must be at least 1")
-        if self.random_state < 0:
-            raise UsageError("--random-state must not be negative")
+        require_whole("--max-iter", self.max_iter, 1)
+        require_whole("--restarts", 1 if self.restarts is None else self.restarts, 1)
+        require_whole("--random-state", self.random_state, 0)
 
 
 def solve(

@@ -21,6 +21,7 @@ START_ENTRIES = 1_200_000  # the embedding costs most, and more rows than these 
 _START_ROWS_PER_CLUSTER = 50
 _MOST_DIMENSIONS = 236
 _ANCHOR_SHARE = 0.15  # of an average cluster
+_ANCHOR_LEAD = 2
 
 
 class Seeds(NamedTuple):
@@ -108,7 +109,13 @@ def _anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:
     for seed in np.flatnonzero(seeds.rows < 0).tolist():
         pins[np.argmax(np.where(pins < 0, scores[:, seed], -1))] = seed
     favourite = scores.argmax(axis=1)
+    rival = np.partition(scores, -2)[:, -2] if scores.shape[1] > 1 else 0
+    clear = scores.max(axis=1) > _ANCHOR_LEAD * rival
     for seed in range(scores.shape[1]):
         matching = np.flatnonzero((favourite == seed) & (pins < 0) & (scores[:, seed] > 0))
-        pins[matching[np.argsort(-scores[matching, seed], kind="stable")[: most - 1]]] = seed
+        matching = matching[np.argsort(-scores[matching, seed], kind="stable")]
+        pins[matching[: most - 1]] = seed
+        if seeds.rows[seed] < 0:  # a seed word says more than a word shared with a seed document
+            using = matching[clear[matching]]
+            pins[using[: int(len(using) * (0.9 if len(seeds.rows) == k else 0.5))]] = seed
     return pins

@@ -37,11 +37,9 @@ def shared_columns(
     queries: csr_array, rows: csr_array, pairs: tuple[NDArray, NDArray], weights: Floats, n: int
 ) -> Indexes:
     """For each (query, row) pair, the n columns with the greatest weighted products; padded with -1."""
-    listed, best, weights = (
-        np.stack(pairs, axis=1).astype(np.int32),
-        _no_matches(len(pairs[0]), n),
-        weights.astype(np.float32),
-    )
+    listed = np.stack(pairs, axis=1).astype(np.int32)
+    best = _no_matches(len(pairs[0]), n)
+    weights = weights.astype(np.float32)
 
     def fill(start: int, stop: int) -> None:
         part, held = Matches(best.rows[start:stop], best.scores[start:stop]), np.zeros_like(weights)

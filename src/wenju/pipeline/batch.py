@@ -66,8 +66,8 @@ class Batch:
     def __reduce__(self) -> tuple[Any, ...]:
         return _received, (self.arrays,)
 
-    @property
-    def nbytes(self) -> int:
+    def __sizeof__(self) -> int:
+        """Dask goes by this to take work to a batch, not the batch to the work."""
         return sum(array.nbytes for array in self.arrays.values())
 
     @property
@@ -91,11 +91,9 @@ class Batch:
         rows = np.arange(len(self)) if rows is None else rows
         if self.is_table:
             return [""] * len(rows)
-        data, starts, ends = (
-            self.arrays["text"].data,
-            self.arrays["text_starts"][rows],
-            self.arrays["text_starts"][rows + 1],
-        )
+        data = self.arrays["text"].data
+        starts = self.arrays["text_starts"][rows]
+        ends = self.arrays["text_starts"][rows + 1]
         if characters:
             ends = np.minimum(ends, starts + 3 * characters)
         spans = zip(starts.tolist(), ends.tolist(), strict=True)
@@ -107,9 +105,10 @@ class Batch:
     def documents(self, rows: NDArray | None = None) -> list[Document]:
         """As they were read, but without their ids, which the corpus holds."""
         if self.is_table:
-            fields = self._unpacked("fields") or dict(
-                zip(map(str, range(1, 1 + self.values().shape[1])), self.values().T.tolist(), strict=True)
-            )
+            values = self.values()
+            fields = self._unpacked("fields") or {
+                f"column{n}": column for n, column in enumerate(values.T.tolist(), 1)
+            }
             cells = _chosen(list(zip(*fields.values(), strict=True)), rows)
             return [Document("", "", dict(zip(fields, row, strict=True))) for row in cells]
         documents = []
@@ -118,6 +117,7 @@ class Batch:
         ):
             if len(columns) == 1:
                 fields[columns[0]] = text
+            path = path if isinstance(path, str) else "".join(map(chr, path))
             documents.append(Document("", text, fields, tuple(columns), path, page))
         return documents
 
@@ -176,7 +176,10 @@ class Counter(NamedTuple):
 
 
 def _record(document: Document) -> tuple[Any, ...]:
-    _, _, fields, columns, path, page = document
+    _, _, fields, columns, written, page = document
+    path = (
+        written if written.isprintable() else [*map(ord, written)]
+    )  # JSON cannot hold a name that is not UTF-8
     return {**fields, columns[0]: None} if len(columns) == 1 else fields, columns, path, page
 
 

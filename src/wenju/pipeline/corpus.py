@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -34,10 +34,10 @@ class Corpus:
 
     def each(self, work: Callable[..., Any], *per_document: NDArray) -> Iterator[Any]:
         """work(batch, its slice of each array), for every batch in order."""
-        spans = enumerate(zip(self.starts[:-1], self.starts[1:], strict=True))
-        return self.shelf.each(
-            work, {n: tuple(a[start:end] for a in per_document) for n, (start, end) in spans}
-        )
+        return self.shelf.each(work, self._slices(per_document))
+
+    def total(self, work: Callable[..., Any], *per_document: NDArray) -> Any:
+        return self.shelf.total(work, self._slices(per_document))
 
     def documents(self) -> Iterator[Document]:
         documents = chain.from_iterable(self.each(Batch.documents))
@@ -75,6 +75,10 @@ class Corpus:
         if len(rows) != 1:
             raise UsageError(f"no document has the id {name!r}: ids look like {self.ids[0]!r}")
         return rows[0]
+
+    def _slices(self, arrays: tuple[NDArray, ...]) -> dict[int, tuple[NDArray, ...]]:
+        spans = enumerate(pairwise(self.starts.tolist()))
+        return {number: tuple(array[start:end] for array in arrays) for number, (start, end) in spans}
 
     def _visit(self, work: Callable[..., Any], rows: NDArray) -> tuple[list[Any], NDArray[np.intp]]:
         ascending = np.sort(rows)

@@ -4,6 +4,7 @@ import logging
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ class DaskShelf:
         """`scheduler` is an address or a distributed.Client."""
         self.distributed = import_extra("distributed", "dask", "--scheduler")
         self.client = scheduler
+        self._require_open()
         try:
             if isinstance(scheduler, str):
                 logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -54,17 +56,22 @@ class DaskShelf:
         return self._summaries()
 
     def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
-        sent = self._sent(work)
-        places = ((*self._places[number], given) for number, given in arguments.items())
-        return self._results(
-            [
-                self._submit(_apply, sent, self._parts[part], place, _Opaque(given))
-                for part, place, given in places
-            ]
-        )
+        return chain.from_iterable(self._by_part(work, arguments, list))
+
+    def total(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Any:
+        return sum(self._by_part(work, arguments, sum))
 
     def fetch(self, number: int) -> Batch | Path:
         return next(self.each(_itself, {number: ()}))
+
+    def _by_part(
+        self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]], join: Any
+    ) -> Iterator[Any]:
+        sent, tasks = self._sent(work), []
+        for part, numbers in groupby(arguments, lambda number: self._places[number][0]):
+            calls = _Opaque([(self._places[number][1], arguments[number]) for number in numbers])
+            tasks.append(self._submit(_apply, sent, self._parts[part], calls, join))
+        return self._results(tasks)
 
     def _summaries(self) -> Iterator[Summary]:
         self._places = []
@@ -74,11 +81,16 @@ class DaskShelf:
             self._places += [(part, place) for place in range(len(summaries))]
             yield from summaries
 
+    def _require_open(self) -> None:
+        if getattr(self.client, "status", "") in ("closing", "closed"):
+            raise InputError("the Dask client is closed: keep it open until the result is saved")
+
     def _sent(self, value: Any) -> Any:
         """A future of the value, which reaches each worker once. Unlike scattered data, it outlives them."""
         return self._submit(_unwrapped, _Opaque(value))
 
     def _submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        self._require_open()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(work, *arguments, pure=False)
@@ -130,5 +142,5 @@ def _summarise(part: Counted) -> list[Summary]:
     return [summary for _, summary in part]
 
 
-def _apply(work: Callable[..., Any], part: Counted, place: int, arguments: _Opaque) -> Any:
-    return work(part[place][0], *arguments.value)
+def _apply(work: Callable[..., Any], part: Counted, calls: _Opaque, join: Any) -> Any:
+    return join(work(part[place][0], *arguments) for place, arguments in calls.value)

@@ -1,6 +1,6 @@
 """Describe each cluster from an excerpt of its documents, chosen by content."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -41,6 +41,9 @@ class Cluster:
     typical: list[str]  # ids, best first
     cohesion: float  # the members' mean score
     centre: dict[str, float] | None = None  # of a table's rows, in the original units
+
+    def described_as(self, other: "Cluster") -> "Cluster":
+        return replace(self, keywords=other.keywords, centre=other.centre)
 
 
 class Description(NamedTuple):
@@ -105,18 +108,9 @@ def _of_texts(
 ) -> _Traits:
     k, length = len(members), min(_OPENING, 4 * corpus.sizes.mean() + 1)
     each = int(np.clip(_EXCERPT_CHARACTERS / (k * length), _LEAST_PER_CLUSTER, _MOST_PER_CLUSTER))
-    excerpts = []
-    for rows in map(corpus.distinct, members):
-        excerpts.append(
-            ranked(
-                corpus.distinct(np.append(rows[:each], ranked(rows, placement)[:_BEST_PER_CLUSTER])),
-                placement,
-            )
-        )
-    rows, labels = (
-        np.concatenate(excerpts),
-        np.repeat(np.arange(k, dtype=np.int32), [len(e) for e in excerpts]),
-    )
+    excerpts = [_excerpt(corpus, placement, rows, each) for rows in members]
+    rows = np.concatenate(excerpts)
+    labels = np.repeat(np.arange(k, dtype=np.int32), [len(excerpt) for excerpt in excerpts])
     opening = max(_OPENING, _EXCERPT_CHARACTERS // max(len(rows), 1))
     tokens = tokenizer.cut(corpus.pick(partial(Batch.texts, characters=opening), rows))
     words = sequences(tokens)
@@ -125,9 +119,26 @@ def _of_texts(
     stories = find_duplicates(Shingled(folded, words.firsts.astype(np.int64), 2), _SAME_STORY).kept
     once, kept = np.full_like(labels, -1), number(stories.astype(np.int64) * k + labels)[1]
     once[kept] = labels[kept]
-    keywords, profiles = find_keywords(tokens, words, once, k, rules)
+    voices = np.concatenate([_voices(corpus, *pair) for pair in zip(members, excerpts, strict=True)])
+    keywords, profiles = find_keywords(tokens, words, once, voices, k, rules)
     typical = [part[:TYPICAL] for part in np.split(rows[kept], np.searchsorted(labels[kept], range(1, k)))]
     return _Traits(keywords, typical, [None] * k, (profiles @ profiles.T).toarray())
+
+
+def _excerpt(corpus: Corpus, placement: Placement, members: NDArray, size: int) -> NDArray:
+    """Some distinct members and the best ones, best first."""
+    rows = corpus.distinct(members)
+    best = ranked(rows, placement)[:_BEST_PER_CLUSTER]
+    return ranked(corpus.distinct(np.append(rows[:size], best)), placement)
+
+
+def _voices(corpus: Corpus, members: NDArray, excerpt: NDArray) -> NDArray:
+    """One each, but a text whose exact copies are most of the cluster counts as much as all the others."""
+    if not len(members):
+        return np.ones(0)
+    middle = corpus.keys[members[len(members) // 2]]
+    is_most = 2 * np.count_nonzero(corpus.keys[members] == middle) > len(members)
+    return np.where(is_most & (corpus.keys[excerpt] == middle), max(len(excerpt) - 1, 1), 1)
 
 
 def _of_table(corpus: Corpus, placement: Placement, members: list[NDArray], scaling: TableCentres) -> _Traits:

@@ -22,7 +22,7 @@ from wenju.pipeline.model import UNKNOWN_TERMS, Model, Placement, Step, TextCent
 from wenju.pipeline.request import Request
 from wenju.pipeline.sample import Sample, choose_rows, rules_for, vectorise
 from wenju.pipeline.seeds import SeedDocument, seed_documents, text_seeds
-from wenju.pipeline.tracing import tracer
+from wenju.pipeline.tracing import tracer, with_copies
 from wenju.pipeline.vectorizing import plain_matrix
 from wenju.runtime.notices import counted, notice, progress
 from wenju.terms.space import TermCounts
@@ -58,7 +58,7 @@ def fit(corpus: Corpus, request: Request, tokenizer: Tokenizer) -> Fitted:
     placement = _placed(corpus, sample, model) if is_whole else place(corpus, model)
     model, placement = held_to_seeds(corpus, model, placement, documents, request)
     return Fitted(
-        *numbered_by_size(corpus, model, placement, request.seeds), seed_names(request, documents), choice
+        *numbered_by_size(corpus, model, placement, request), seed_names(request, documents), choice
     )
 
 
@@ -79,13 +79,9 @@ def learn(
     progress("Clustering")
     search = request.search
     if request.trace:
-        names, columns = (
-            [corpus.ids[row] for row in sample.rows[rows]],
-            sample.space.spellings(sample.counts) if classic else (),
-        )
-        trace = tracer(
-            request.trace, names, np.argsort(sample.rows[rows]), "cosine" if classic else "euclidean", columns
-        )
+        names = with_copies([corpus.ids[row] for row in sample.rows[rows]], sample.copies(corpus)[rows])
+        metric, columns = ("cosine", sample.space.spellings(sample.counts)) if classic else ("euclidean", [])
+        trace = tracer(request.trace, names, np.argsort(sample.rows[rows]), metric, columns)
         search = replace(search, trace=trace)
     if classic:
         return _classic(corpus, sample, k, search, seeds), choice
@@ -135,13 +131,17 @@ def held_to_seeds(
 
 
 def numbered_by_size(
-    corpus: Corpus, model: Model, placement: Placement, seeded: int
+    corpus: Corpus, model: Model, placement: Placement, request: Request
 ) -> tuple[Model, Placement]:
-    sizes = np.bincount(placement.labels + 1, minlength=model.width + 1)[1:]
+    seeded, sizes = request.seeds, np.bincount(placement.labels + 1, minlength=model.width + 1)[1:]
     first_keys = np.full(model.width + 1, np.iinfo(np.int64).max)  # break ties by content, not by chance
     np.minimum.at(first_keys, placement.labels, corpus.keys)
     order = np.concatenate([np.arange(seeded), seeded + np.lexsort((first_keys[seeded:-1], -sizes[seeded:]))])
     ids = np.append(np.argsort(order), -1).astype(np.int32)
+    if request.trace and (ids[:-1] != np.arange(model.width)).any():
+        request.trace(
+            "Numbered by size: " + ", ".join(f"{old} becomes {new}" for old, new in enumerate(ids[:-1]))
+        )
     model = replace(
         model, steps=(model.steps[0]._replace(clusters=tuple(ids[:-1].tolist())), *model.steps[1:])
     )
@@ -160,11 +160,7 @@ def _start(centres: TextCentres, scores: Floats) -> Step:
 def _classic(corpus: Corpus, sample: Sample, k: int, search: Search, seeds: Seeds | None) -> Step:
     space = replace(sample.space, unknown_weight=0.0)
     matrix = plain_matrix(sample.terms, space)[sample.distinct]
-    keys = corpus.keys[np.isin(corpus.keys, sample.counts.keys)]
-    copies = np.bincount(
-        sample.same_as[np.searchsorted(sample.counts.keys, keys)], minlength=len(sample.rows)
-    )
-    points = Points(matrix, "cosine", copies[sample.distinct].astype(np.float64))
+    points = Points(matrix, "cosine", sample.copies(corpus)[sample.distinct].astype(np.float64))
     found = solve(points, k, search, None if seeds is None else seeds.vectors.toarray().astype(np.float64))
     centres = np.asfortranarray(sparse.unit_rows(found.centres), np.float32)
     return _start(TextCentres(space, centres), 1 - found.nearest.costs)
@@ -188,9 +184,7 @@ def _passed_over_all(corpus: Corpus, step: Step, request: Request) -> Step:
         progress(f"Pass {number + 1} over all documents")
         old = step.centres
         assert isinstance(old, TextCentres)
-        sums = csr_array(old.centres.shape)
-        for part in corpus.each(partial(_sums, old, classic), counted_once):
-            sums += part
+        sums = corpus.total(partial(_sums, old, classic), counted_once)
         centres = (
             sparse.unit_rows(sums).astype(np.float32).toarray(order="F") if classic else topics.freeze(sums)
         )

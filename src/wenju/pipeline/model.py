@@ -1,5 +1,6 @@
 """What places a document in a cluster: centres, and the edits made since, replayed in order."""
 
+import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ class TableCentres:
         return (values - self.shift.astype(values.dtype)) * self.factor.astype(values.dtype)
 
     def vectors(self, batch: Batch) -> NDArray:
-        return self.scaled(batch.values())
+        return self.scaled(batch.values().astype(np.float64))
 
     def scores(self, vectors: NDArray, start: int, stop: int) -> Floats:
         """Cosines, or distances with their sign turned, so that more is always better."""
@@ -83,6 +84,11 @@ class Step(NamedTuple):
     centres: Centres | None = None
     poor_below: float = -1e30  # a score that few of the documents which made these centres would fall under
     key: int = 0
+
+    def summary(self) -> str:
+        """A line that tells this step from any other."""
+        content = zlib.crc32(self.centres.centres.tobytes()) if self.centres else self.key
+        return f"{self.kind} {' '.join(map(str, self.clusters))} ({content:x})"
 
 
 class Placement(NamedTuple):

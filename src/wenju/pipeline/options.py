@@ -1,6 +1,7 @@
 """The keyword options that several library calls share."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -49,7 +50,7 @@ def require_known(options: Mapping[str, Any], kind: Any) -> None:
 
 
 def as_tuple(names: Names | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
+    return (str(names),) if isinstance(names, str | int) else tuple(names or ())
 
 
 def read_options(options: Reading, kind: Any = Reading) -> ReadOptions:
@@ -80,3 +81,15 @@ def word_list(source: WordSource) -> tuple[str, ...]:
         lines = read_text(source).replace("，", ",").replace(",", "\n").splitlines()
         source = [word for line in lines for word in dict.fromkeys([line.strip(), *line.split()]) if word]
     return tuple(source or ())
+
+
+def seed_words_of(seeds: Mapping[str, Names]) -> dict[str, list[str]]:
+    if not isinstance(seeds, Mapping):
+        raise UsageError("seed_words maps each cluster's name to its words")
+    named = {}
+    for name, words in seeds.items():
+        listed = re.split("[,，、;；]", words) if isinstance(words, str) else words
+        named[str(name)] = [word.strip() for word in listed if word.strip()]
+        if not named[str(name)]:
+            raise UsageError(f"the seed {name} has no words: write NAME=WORD,WORD")
+    return named

@@ -36,8 +36,9 @@ class Request:
         low, high = self.bounds
         if not 1 <= low <= (high or low) <= MOST_CLUSTERS:
             raise UsageError(f"-k must be from 1 to {MOST_CLUSTERS:,}, and a range must rise, as in 5..20")
-        if self.min_score is not None and not 0 <= self.min_score <= 1:
-            raise UsageError(f"--min-score is a cosine, from 0 to 1, not {self.min_score}")
+        check_min_score(self.min_score)
+        if self.trace and not callable(self.trace):
+            raise UsageError("trace takes a function of one line, such as print")
         if self.sample_size is not None and self.sample_size < max(high or low, 3):
             raise UsageError("--sample-size must be at least k, and at least 3")
 
@@ -68,15 +69,23 @@ class Request:
         """The k to use for so many distinct rows and, if it had to be chosen, the evidence."""
         low, high = self.bounds
         have = f"the input has only {counted(distinct, f'distinct {noun}')}"
+        more = f"add {noun}s" + (
+            " (--lines makes one of each line)" if (distinct, noun) == (1, "document") else ""
+        )
+        if high and distinct < low:
+            raise InputError(f"{have}, too few for {low} clusters: lower -k or {more}")
         if low == high:
-            if distinct < low:
-                raise InputError(f"{have}, too few for {low} clusters: lower -k or add {noun}s")
             return low, None
-        if distinct < max(low, 3):
-            raise InputError(f"{have}, too few to choose k from: give -k or add {noun}s")
+        if distinct < 3:
+            raise InputError(f"{have}, too few to choose k from: give one number as -k, or {more}")
         choice = choose(max(low, 2), high)
         notice(_explained(choice))
         return choice.k, choice
+
+
+def check_min_score(min_score: float | None) -> None:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise UsageError(f"--min-score is a cosine, from 0 to 1, not {min_score}")
 
 
 def _explained(choice: Choice) -> str:

@@ -35,6 +35,11 @@ class Sample:
     distinct: NDArray[np.int32]  # the first of each distinct vector that isn't empty
     same_as: NDArray[np.int32]  # for each vector, the first that equals it
 
+    def copies(self, corpus: Corpus) -> NDArray[np.intp]:
+        """For each distinct vector, the documents of the corpus that are known to have it."""
+        keys = corpus.keys[np.isin(corpus.keys, self.counts.keys)]
+        return np.bincount(self.same_as[np.searchsorted(self.counts.keys, keys)], minlength=len(self.rows))
+
     def without_reprints(self, k: int) -> NDArray[np.int32]:
         """The distinct vectors, but so few copies of each story that none can capture a cluster."""
         matrix = self.counts.matrix

@@ -43,7 +43,7 @@ class Index:
             drop_function_words=False,
             numbers=True,
             stems=True,
-            short_words=False,
+            short_words=True,
             characters=is_short(corpus),
         )
         terms = TermCounts(self.counts, rules)
@@ -68,10 +68,8 @@ class Index:
 
     def _explained(self, names: list[str], queries: csr_array, matches: Matches) -> Iterator[Match]:
         asked, ranks = np.nonzero(matches.rows >= 0)
-        rows, scores = (
-            matches.rows[asked, ranks],
-            np.round(matches.scores[asked, ranks].astype(np.float64), 6),
-        )
+        rows = matches.rows[asked, ranks]
+        scores = np.round(matches.scores[asked, ranks].astype(np.float64), 6)
         # Whole words explain a match better than the characters in them.
         columns = shared_columns(
             queries,

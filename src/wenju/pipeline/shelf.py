@@ -1,6 +1,7 @@
 """Where a corpus's batches are kept, and where work on them runs: this machine's memory, disk and threads."""
 
 import shutil
+import sys
 import tempfile
 import threading
 import weakref
@@ -29,6 +30,9 @@ class Shelf(Protocol):
     def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
         """work(batch, *arguments[number]) for each numbered batch, in order."""
 
+    def total(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Any:
+        """The sum of what `each` gives, added up where the batches are."""
+
     def fetch(self, number: int) -> Batch | Path:
         """A batch, or the file that holds it."""
 
@@ -36,6 +40,7 @@ class Shelf(Protocol):
 class LocalShelf:
     def __init__(self, held: Iterable[Batch | Path] = ()) -> None:
         self.held = list(held)
+        self._stamps = {path: _stamp(path) for path in self.held if isinstance(path, Path)}
         self._bytes = 0
         self._file_numbers = count()
         self._lock = threading.Lock()
@@ -50,13 +55,19 @@ class LocalShelf:
 
     def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
         def run(number: int) -> Any:
-            held = self.held[number]
+            held = self.fetch(number)
             return work(held if isinstance(held, Batch) else Batch(bundle.mapped(held)), *arguments[number])
 
         return threads.each(run, arguments)
 
+    def total(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Any:
+        return sum(self.each(work, arguments))
+
     def fetch(self, number: int) -> Batch | Path:
-        return self.held[number]
+        held = self.held[number]
+        if isinstance(held, Path) and held in self._stamps and _stamp(held) != self._stamps[held]:
+            raise InputError(f"{held} was replaced or removed since the result was loaded: load it again")
+        return held
 
     def _holding(self, counted: Iterable[tuple[Batch | Path, Summary]]) -> Iterator[Summary]:
         for number, (held, summary) in enumerate(counted):
@@ -66,7 +77,7 @@ class LocalShelf:
     def _kept(self, batch: Batch, summary: Summary) -> tuple[Batch | Path, Summary]:
         try:
             with self._lock:
-                self._bytes += batch.nbytes
+                self._bytes += sys.getsizeof(batch)
                 if self._bytes <= MEMORY_BYTES:
                     return batch, summary
                 path = self._folder / str(next(self._file_numbers))
@@ -83,3 +94,11 @@ class LocalShelf:
         folder = tempfile.mkdtemp(prefix="wenju-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

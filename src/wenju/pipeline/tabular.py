@@ -19,21 +19,22 @@ from wenju.pipeline.model import Model, Step, TableCentres
 from wenju.pipeline.request import Request
 from wenju.pipeline.seeds import require_different, seed_documents
 from wenju.pipeline.shelf import LocalShelf
-from wenju.pipeline.tracing import tracer
+from wenju.pipeline.tracing import tracer, with_copies
 from wenju.runtime.errors import InputError, UsageError, require_choice
 from wenju.runtime.notices import counted, notice, progress
 from wenju.sources.numbers import NumberTable
 
 SCALES = ("zscore", "mean", "minmax", "none")
-_ROWS_PER_BATCH = 50_000
-_LARGEST = {4: 1e17, 8: 1e150}  # by item size: squares must not overflow
+_ROWS_PER_BATCH = 20_000
+_LARGEST = 1e17  # its square must fit in a float32
+_CELLS_IN_FLOAT64 = 5_000_000
 
 
 def corpus_of(table: NumberTable) -> Corpus:
     for note in table.notes:
         notice(note)
     notice(f"Read {counted(len(table.names), 'row')}.")
-    if (largest := max(table.values.max(), -table.values.min())) > _LARGEST[table.values.itemsize]:
+    if (largest := max(table.values.max(), -table.values.min())) > _LARGEST:
         raise InputError(f"a value as large as {largest:.3g} cannot be clustered: change its unit")
     starts = np.append(np.arange(0, len(table.names), _ROWS_PER_BATCH), len(table.names))
     spans = [slice(start, start + _ROWS_PER_BATCH) for start in starts[:-1]]
@@ -61,10 +62,12 @@ def fit(corpus: Corpus, table: NumberTable, request: Request, metric: str, scale
         )
     require_different(given, [*(corpus.ids[seed.row] for seed in documents), *map(str, request.seed_centres)])
     seeds = scaling.scaled(np.array(given, np.float64)) if given else None
+    if seeds is not None and metric == "cosine" and not seeds.any(axis=1).all():
+        raise UsageError("under cosine, a seed of zeros has no direction: choose another")
     step, choice = learn(scaling, table.values, corpus.ids, request, seeds, [seed.row for seed in documents])
     model = Model((step,))
     model, placement = fitting.held_to_seeds(corpus, model, fitting.place(corpus, model), documents, request)
-    model, placement = fitting.numbered_by_size(corpus, model, placement, request.seeds)
+    model, placement = fitting.numbered_by_size(corpus, model, placement, request)
     return Fitted(model, placement, fitting.seed_names(request, documents), choice)
 
 
@@ -77,16 +80,22 @@ def learn(
     seed_rows: list[int] | None = None,
 ) -> tuple[Step, Choice | None]:
     search = request.search
-    rows = Distinct.of(scaling.scaled(values), scaling.metric, search.method)
+    matrix = scaling.scaled(values.astype(np.float64) if values.size <= _CELLS_IN_FLOAT64 else values)
+    rows = distinct = Distinct.of(matrix, scaling.metric, search.method)
+    if (scaling.metric, search.method) == ("cosine", "classic"):  # rows that point the same way are as one
+        distinct = Distinct.of(matrix, "cosine", "auto")
     progress("Clustering")
     k, choice = request.settle_k(
-        len(rows.points),
+        len(distinct.points),
         "row",
         lambda low, high: choose_for_numbers(rows.points, low, high, search.random_state),
     )
     if request.trace:
         trace = tracer(
-            request.trace, [names[row] for row in rows.firsts], np.argsort(rows.firsts), scaling.metric
+            request.trace,
+            with_copies([names[row] for row in rows.firsts], rows.points.weights),
+            np.argsort(rows.firsts),
+            scaling.metric,
         )
         search = replace(
             search, trace=lambda state: trace(state._replace(centres=_unscaled(scaling, state.centres)))
@@ -122,4 +131,6 @@ def _scaling(values: NDArray, columns: list[str], scale: str, metric: str) -> tu
             )
         factor = 10 * sparse.reciprocal(means)
     # Distances don't change when the rows are centred, but they are computed far more exactly.
-    return means if metric == "euclidean" else np.zeros(len(columns)), factor
+    return np.median(values[:1001], axis=0).astype(np.float64) if metric == "euclidean" else np.zeros(
+        len(columns)
+    ), factor

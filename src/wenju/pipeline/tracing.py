@@ -20,7 +20,8 @@ def tracer(
     """`order` lists the rows as the input had them. Without `columns`, centres are shown as plain numbers."""
 
     def trace(state: Pass) -> None:
-        write("""`order` lists the rows in input order. Without `columns`, centres are plain numbers.""")
+        outcome = f"{state.moved:,} moved" if state.moved else "nothing changed"
+        write(f"Pass {state.number} ({state.step}): {outcome}")
         if state.costs is not None:
             distances = state.costs if metric == "cosine" else np.sqrt(state.costs)
             write(f"  {'cosine' if metric == 'cosine' else 'Euclidean'} distance to each centre")
@@ -34,6 +35,13 @@ def tracer(
                 write(f"  centre of {cluster}: {_centre(state.centres[cluster], columns)}")
 
     return trace
+
+
+def with_copies(names: Sequence[str], copies: np.ndarray) -> list[str]:
+    """Identical rows are clustered as one."""
+    return [
+        f"{name} (x{count:.0f})" if count > 1 else name for name, count in zip(names, copies, strict=True)
+    ]
 
 
 def _centre(centre: Floats, columns: Sequence[str]) -> str:

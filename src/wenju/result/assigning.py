@@ -1,5 +1,6 @@
 """New documents into existing clusters."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -12,9 +13,10 @@ from wenju.kmeans.solver import Search
 from wenju.pipeline import fitting, tabular
 from wenju.pipeline.batch import Chunk, chunks
 from wenju.pipeline.corpus import Corpus, Intake, read
-from wenju.pipeline.describing import describe
+from wenju.pipeline.describing import describe, is_distance
 from wenju.pipeline.discovering import discover
 from wenju.pipeline.model import Model, TableCentres
+from wenju.pipeline.request import check_min_score
 from wenju.result.rows import Assignment, assignments_of
 from wenju.result.state import State
 from wenju.runtime import threads
@@ -35,7 +37,9 @@ def assign(
     if find_new and state.is_table:
         raise UsageError("--discover works on texts, not on a table of numbers")
     known = None if state.is_table else state.known or _labelled_sample(state)
-    if find_new and known:
+    if find_new:
+        if known is None:
+            raise InputError("--discover needs a result with assigned documents: lower its --min-score")
         step = discover(model, *known, corpus, placement, Search(random_state=state.settings["random_state"]))
         notice(f"Discovered {counted(len(step.clusters) if step else 0, 'new cluster')}.")
     if step:
@@ -45,17 +49,15 @@ def assign(
     fresh = describe(
         corpus, placement, ids, {c: old[c].name for c in old}, model.first, state.counter.tokenizer
     )
-    clusters = [
-        replace(c, keywords=old[c.id].keywords, centre=old[c.id].centre) if c.id in old else c
-        for c in fresh.clusters
-    ]
+    clusters = [c.described_as(old[c.id]) if c.id in old else c for c in fresh.clusters]
     fresh.similarity[: len(old), : len(old)] = state.description.similarity
     settings = {**state.settings, "by": []}
     result = State(
         corpus, state.counter, model, placement, fresh._replace(clusters=clusters), settings, known=known
     )
-    if step and known:
-        counts, labels = _labelled_sample(result)
+    result.edits = (*state.edits, step.summary()) if step else state.edits
+    if step and known and (sample := _labelled_sample(result)):
+        counts, labels = sample
         novel = np.flatnonzero(np.isin(labels, step.clusters))
         result.known = merge([known[0], counts.take(novel)]), np.concatenate([known[1], labels[novel]])
     return result
@@ -78,6 +80,11 @@ def stream(state: State, inputs: Any, options: ReadOptions, min_score: float | N
 
 
 def _for_new_documents(state: State, min_score: float | None) -> Model:
+    check_min_score(min_score)
+    if min_score is not None and is_distance(state.model.first):
+        raise UsageError("--min-score is a cosine, but this table was clustered by distance: leave it out")
+    if min_score is None and state.model.min_score:
+        notice(f"Using the saved --min-score {state.model.min_score}.")
     return replace(
         state.model, marks_poor_fits=True, min_score=state.model.min_score if min_score is None else min_score
     )
@@ -88,17 +95,18 @@ def _read(state: State, inputs: Any, options: ReadOptions, scheduler: Any) -> Co
         return read(inputs, options, state.counter, scheduler, learn_boilerplate=False)[0]
     from wenju.sources.numbers import read_table
 
-    if isinstance(inputs, list) and len(inputs) == 1 and not isinstance(inputs[0], list | tuple):
+    if isinstance(inputs, list) and inputs and isinstance(inputs[0], os.PathLike):
+        if len(inputs) > 1:
+            raise UsageError("these clusters are of a table, and take one table at a time")
         inputs = inputs[0]
-    unnamed = isinstance(inputs, np.ndarray) and inputs.shape[-1] == len(centres.columns)
-    return tabular.corpus_of(
-        read_table(inputs, () if unnamed else centres.columns, options.encoding, options.id_column)
-    )
+    # An array has no names, so its columns go by position unless the saved ones did too.
+    by_position = isinstance(inputs, np.ndarray) and not centres.columns[0].startswith("column")
+    columns = () if by_position and inputs.shape[-1] == len(centres.columns) else centres.columns
+    notice(f"The clusters were made from {', '.join(centres.columns[:20])}.")
+    return tabular.corpus_of(read_table(inputs, columns, options.encoding, options.id_column))
 
 
-def _labelled_sample(state: State) -> tuple[Counts, NDArray]:
+def _labelled_sample(state: State) -> tuple[Counts, NDArray] | None:
     rows = state.spread_sample(_KNOWN_DOCUMENTS, _KNOWN_PER_CLUSTER)
     rows = state.corpus.distinct(rows[state.placement.labels[rows] >= 0])
-    if not len(rows):
-        raise InputError("this result has no assigned document: cluster again with a lower --min-score")
-    return state.corpus.counts(rows), state.placement.labels[rows]
+    return (state.corpus.counts(rows), state.placement.labels[rows]) if len(rows) else None

@@ -13,7 +13,7 @@ from wenju.describe.scores import Agreement, agreement
 from wenju.describe.tree import Join
 from wenju.kmeans.choice import Choice
 from wenju.output.notebook import notebook_table
-from wenju.pipeline.describing import Cluster, shown
+from wenju.pipeline.describing import Cluster, is_distance, shown
 from wenju.pipeline.model import TextCentres
 from wenju.pipeline.options import Reading, read_options
 from wenju.pipeline.reprints import Copy
@@ -38,7 +38,8 @@ class Clustering:
     def __init__(self, state: State, jobs: int | None = None) -> None:
         self._state, self._jobs = state, jobs
         self._index: Index | None = None
-        self._saved: tuple[Path, dict[str, Any]] | None = None
+        self._folder: Path | None = None  # where it was loaded from or saved
+        self._trained_in: Path | None = None  # after `assign`: the folder of the training documents
 
     @classmethod
     def load(cls, path: PathLike, *, jobs: int | None = None) -> "Clustering":
@@ -46,7 +47,7 @@ class Clustering:
         folder.is_result(path)
         with threads.use(jobs):
             result = cls(store.read(Path(path)), jobs)
-        result._saved = Path(path).resolve(), store.read_manifest(Path(path))
+        result._folder = Path(path).resolve()
         return result
 
     @property
@@ -82,8 +83,17 @@ class Clustering:
         return self._state.tree()
 
     @property
+    def metric(self) -> str:
+        return "euclidean" if is_distance(self._state.model.first) else "cosine"
+
+    @property
     def inertia(self) -> float | None:
         return self._state.inertia
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        """A line for each edit and discovery so far."""
+        return self._state.edits
 
     def assignments(self) -> Iterator[Assignment]:
         """The rows of assignments.csv."""
@@ -138,7 +148,9 @@ class Clustering:
                 self._state, inputs, read_options(reading), min_score, scheduler, discover
             )
             state.settings["by"] = rows.require_fields(state.corpus, by, "--by")
-        return Clustering(state, self._jobs)
+        result = Clustering(state, self._jobs)
+        result._trained_in = self._folder
+        return result
 
     def stream(
         self, inputs: Any, *, min_score: float | None = None, **reading: Unpack[Reading]
@@ -195,14 +207,14 @@ class Clustering:
         return self
 
     def save(self, path: PathLike, *, report: bool = True, force: bool = False) -> None:
-        """Write the result folder. Without `force`, edits that another result left there are not replaced."""
+        """Write the result folder. Without `force`, a result with edits that this one lacks is kept."""
         path = Path(path)
-        folder.check(
-            path, force, self._saved[1] if self._saved and self._saved[0] == path.resolve() else None
-        )
+        if path.resolve() == self._trained_in and not force:
+            raise UsageError(f"{path} holds the training documents: name another folder, or add --force")
+        folder.check(path, force, self._state.edits)
         with threads.use(self._jobs):
             folder.write(self._state, path, report)
-        self._saved = path.resolve(), store.read_manifest(path)
+        self._folder, self._trained_in = path.resolve(), None
 
     def export(
         self, to: PathLike | None = None, *, folders: PathLike | None = None, force: bool = False

@@ -22,10 +22,8 @@ def check(threshold: float, keep_list: str | os.PathLike[str] | None) -> None:
 def deduplicate(corpus: Corpus, threshold: float, keep_list: str | os.PathLike[str] | None) -> list[Copy]:
     copies = find_copies(corpus, threshold)
     dropped = {copy.id for copy in copies if copy.id != copy.kept}
-    groups, left = (
-        counted(len(copies) - len(dropped), "group"),
-        counted(len(corpus) - len(dropped), "document"),
-    )
+    groups = counted(len(copies) - len(dropped), "group")
+    left = counted(len(corpus) - len(dropped), "document")
     notice(f"Found {groups} of copies; keeping one of each leaves {left}.")
     if keep_list is not None:
         write_csv(Path(keep_list), ["id"], ([name] for name in corpus.ids if name not in dropped))

@@ -8,7 +8,7 @@ import numpy as np
 from wenju.kmeans.solver import Search
 from wenju.pipeline import fitting, splitting
 from wenju.pipeline.describing import Cluster, describe
-from wenju.pipeline.model import Step
+from wenju.pipeline.model import ALL_ZEROS, Step
 from wenju.pipeline.request import K, Request
 from wenju.result.state import State
 from wenju.runtime.errors import UsageError
@@ -32,7 +32,8 @@ def rename(state: State, key: ClusterKey, name: str) -> None:
     if any(other.name == name and other is not cluster for other in state.description.clusters):
         raise UsageError(f"another cluster is named {name!r}: choose another name, or merge the two")
     clusters = [replace(c, name=name) if c is cluster else c for c in state.description.clusters]
-    state.description, state.edited = state.description._replace(clusters=clusters), True
+    state.description = state.description._replace(clusters=clusters)
+    state.edits += (f"rename {cluster.id} {name}",)
     state.settings["named"] = sorted({*state.settings["named"], cluster.id})
 
 
@@ -48,11 +49,12 @@ def split(state: State, key: ClusterKey, k: K) -> None:
     request = Request(
         k, Search(settings["method"], random_state=settings["random_state"]), weighting=settings["weighting"]
     )
+    members = np.flatnonzero(state.placement.labels == cluster)
+    if not len(members):
+        raise UsageError(f"cluster {cluster} has no documents here, so it cannot be split")
     if request.bounds[0] < 2:
         raise UsageError("a cluster splits into at least 2")
-    step = splitting.split(
-        state.corpus, state.model, np.flatnonzero(state.placement.labels == cluster), cluster, request
-    )
+    step = splitting.split(state.corpus, state.model, members, cluster, request)
     _apply(state, step, [*state.cluster_ids, *step.clusters[1:]], {cluster} - {*settings["named"]})
 
 
@@ -60,6 +62,8 @@ def move(state: State, document: str, key: ClusterKey) -> None:
     row = state.corpus.row_of(document)
     if not state.is_table and not state.corpus.sizes[row]:
         raise UsageError(f"{document} has no words, and a move goes by a document's words")
+    if state.placement.notes[row] == ALL_ZEROS:
+        raise UsageError(f"{document} is all zeros, so it has no cosine with any centre")
     step = Step("move", (find(state, key).id,), key=int(state.corpus.keys[row]))
     _apply(state, step, state.cluster_ids, set())
 
@@ -74,5 +78,7 @@ def _apply(state: State, step: Step, ids: list[int], renamed: set[int]) -> None:
     names = {c: old[c].name for c in ids if c in old and c not in renamed}
     fresh = describe(state.corpus, placement, ids, names, model.first, state.counter.tokenizer)
     clusters = [c if c.id in changed else old.get(c.id, c) for c in fresh.clusters]
+    if state.model.marks_poor_fits and step.kind != "split":  # a day's documents don't redefine a cluster
+        clusters = [cluster.described_as(old[cluster.id]) for cluster in clusters]
     state.model, state.placement, state.description = model, placement, fresh._replace(clusters=clusters)
-    state.edited = True
+    state.edits += (step.summary(),)

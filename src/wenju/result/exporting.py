@@ -23,7 +23,7 @@ def to_file(state: State, path: Path, force: bool) -> None:
         write_xlsx(
             path,
             [
-                Sheet("documents", *rows.exported(state)),
+                Sheet("documents", *rows.exported(state, typed=True)),
                 Sheet("summary", rows.SUMMARY_COLUMNS, rows.summary(state)),
             ],
         )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
@@ -22,7 +23,7 @@ def is_result(path: object) -> bool:
     if not isinstance(path, str | os.PathLike):
         return False
     recover(Path(path))
-    return os.path.isfile(Path(path, store.MANIFEST))  # noqa: PTH113  (Path.is_file raises on an overlong name)
+    return store.is_result(Path(path))
 
 
 def require_free(folder: Path, replaceable: bool) -> None:
@@ -34,8 +35,8 @@ def require_free(folder: Path, replaceable: bool) -> None:
             raise UsageError(f"{folder} exists and is not a wenju result: name a new or empty folder")
 
 
-def check(folder: Path, force: bool, own_manifest: dict | None = None) -> None:
-    """Refuse to lose a user's work. `own_manifest` is that of the result that the new one was loaded from."""
+def check(folder: Path, force: bool, edits: Sequence[str] = ()) -> None:
+    """Refuse to lose a user's work. `edits` are those that the new result has."""
     require_free(folder, is_result(folder))
     if force or not is_result(folder):
         return
@@ -43,7 +44,7 @@ def check(folder: Path, force: bool, own_manifest: dict | None = None) -> None:
         manifest = store.read_manifest(folder)
     except InputError as error:
         raise UsageError(f"{error}; --force replaces it") from None
-    if manifest["edited"] and manifest != own_manifest:
+    if not set(manifest["edits"]) <= set(edits):
         raise UsageError(f"{folder} holds edits that would be lost: name another folder, or add --force")
     for name, saved in manifest["beside"].items():
         if store.checksum(folder / name) not in (saved, None):

@@ -78,8 +78,6 @@ def _map(state: State, rows: NDArray) -> tuple:
 
 def _table(state: State, rows: NDArray) -> records.Table:
     centres = [cluster.centre or {} for cluster in state.description.clusters]
-    means, values = (
-        np.array([[*centre.values()] for centre in centres]),
-        state.corpus.values(np.arange(len(state.corpus))),
-    )
+    means = np.array([[*centre.values()] for centre in centres])
+    values = state.corpus.values(np.arange(len(state.corpus)))
     return records.Table(list(centres[0]), means, standardised(means, values), values[rows])

@@ -12,7 +12,7 @@ from wenju.output.names import UniqueNames
 from wenju.pipeline.batch import Batch
 from wenju.pipeline.corpus import Corpus
 from wenju.pipeline.describing import shown
-from wenju.pipeline.model import NOTES, Placement
+from wenju.pipeline.model import NOTES, Placement, TableCentres
 from wenju.pipeline.options import Names, as_tuple
 from wenju.result.state import State
 from wenju.runtime.errors import UsageError
@@ -34,10 +34,8 @@ def assignments_of(
     state: State, ids: list[str], placement: Placement, titles: list[str]
 ) -> Iterator[Assignment]:
     names = {-1: "", **{cluster.id: cluster.name for cluster in state.description.clusters}}
-    labels, scores = (
-        placement.labels.tolist(),
-        np.round(shown(placement.scores, state.model.first).astype(np.float64), 6),
-    )
+    labels = placement.labels.tolist()
+    scores = np.round(shown(placement.scores, state.model.first).astype(np.float64), 6)
     notes = [NOTES[note] for note in placement.notes.tolist()]
     columns = (
         ids,
@@ -106,8 +104,11 @@ def field(state: State, name: str) -> Iterator[Any]:
     return chain.from_iterable(state.corpus.each(partial(_field, name)))
 
 
-def exported(state: State) -> tuple[list[str], Iterator[list[Any]]]:
-    """The columns and rows of an export. A document that is no row of a table brings its id and text."""
+def exported(state: State, typed: bool = False) -> tuple[list[str], Iterator[list[Any]]]:
+    """The columns and rows of an export. A document that is no row of a table brings its id and text.
+
+    With `typed`, the columns that a table was clustered by are numbers, however the file spelled them.
+    """
     names, unique = field_names(state.corpus), UniqueNames()
     loose = any(state.corpus.each(_has_loose_text))
     own = [unique.claim(name) for name in names]
@@ -115,7 +116,12 @@ def exported(state: State) -> tuple[list[str], Iterator[list[Any]]]:
     after = [unique.claim(name) for name in ("text", "cluster", "name", "score", "note")[0 if loose else 1 :]]
 
     def rows() -> Iterator[list[Any]]:
-        for document, placed in zip(state.corpus.documents(), assignments(state), strict=True):
+        documents = state.corpus.documents()
+        if typed and isinstance(centres := state.model.first, TableCentres):
+            values = (row.tolist() for part in state.corpus.each(Batch.values) for row in part)
+            numbers = (dict(zip(centres.columns, row, strict=True)) for row in values)
+            documents = (d._replace(fields=d.fields | row) for d, row in zip(documents, numbers, strict=True))
+        for document, placed in zip(documents, assignments(state), strict=True):
             added = [document.text, placed.cluster, placed.name, placed.score, placed.note]
             yield [*[document.id][: len(before)], *map(document.fields.get, names), *added[-len(after) :]]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wenju.pipeline.batch import Batch, Counter, chunks
 from wenju.pipeline.searching import Index, Match
-from wenju.runtime.errors import InputError, UsageError
+from wenju.runtime.errors import InputError, UsageError, require_whole
 from wenju.runtime.notices import notice
 from wenju.sources import ReadOptions, plan
 from wenju.terms.counts import count
@@ -26,8 +26,9 @@ class Question:
     def __post_init__(self) -> None:
         if sum(value is not None for value in (self.to, self.text, self.file)) + self.all != 1:
             raise UsageError("say what to match: give exactly one of --to, --file, --text and --all")
-        if self.n < 1:
-            raise UsageError("-n must be at least 1")
+        if not isinstance(self.text, str | None):
+            raise UsageError(f"text takes one str, not {type(self.text).__name__}")
+        require_whole("-n", self.n, 1)
 
     def answer(self, index: Index, counter: Counter, encoding: str | None = None) -> Iterator[Match]:
         if self.all:

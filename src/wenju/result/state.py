@@ -27,7 +27,7 @@ class State:
         str, Any
     ]  # how it was made: title, method, weighting, random_state, by; and `named`, the user-named clusters
     choice: Choice | None = None
-    edited: bool = False
+    edits: tuple[str, ...] = ()  # the user's, which must not be overwritten unasked
     known: tuple[Counts, NDArray] | None = None  # after `assign`: labelled documents that made the clusters
 
     @classmethod

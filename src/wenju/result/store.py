@@ -1,5 +1,6 @@
 """The `model` folder of a saved result. docs/results.md describes the format."""
 
+import os
 import shutil
 import zlib
 from collections.abc import Iterable
@@ -64,7 +65,7 @@ def write(state: State, folder: Path, beside: Iterable[str]) -> None:
             try:
                 (folder / name).hardlink_to(content)  # such files are never changed, so they can be shared
             except OSError:
-                shutil.copyfile(content, folder / name)
+                shutil.copy2(content, folder / name)
             return checksum(folder / name)
         total = 0
         with (folder / name).open("wb") as file:
@@ -74,14 +75,20 @@ def write(state: State, folder: Path, beside: Iterable[str]) -> None:
         return total
 
     checksums = dict(zip(files, threads.each(written, files), strict=True))
-    manifest = {"format": FORMAT, "edited": state.edited, "model": checksums}
+    manifest = {"format": FORMAT, "edits": state.edits, "model": checksums}
     (folder / MANIFEST).write_bytes(
         json_bytes(manifest | {"beside": {name: checksum(folder / name) for name in beside}})
     )
 
 
+def is_result(folder: Path) -> bool:
+    """Whole or damaged."""
+    # Path.is_file would raise on a long text that was mistaken for a path.
+    return any(os.path.isfile(folder / name) for name in (MANIFEST, "model/placement.arrays"))  # noqa: PTH113
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
+    if not is_result(folder):
         raise InputError(f"{folder} is not a saved wenju result: make one with wenju cluster INPUT -o DIR")
     try:
         manifest = orjson.loads((folder / MANIFEST).read_bytes())
@@ -90,7 +97,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
                 f"{folder} was saved by a newer wenju (format {manifest['format']}): upgrade to open it"
             )
         return {
-            "edited": manifest["edited"],
+            "edits": tuple(manifest["edits"]),
             "model": dict(manifest["model"]),
             "beside": dict(manifest["beside"]),
         }
@@ -111,7 +118,7 @@ def read(folder: Path) -> State:
         state = _state(folder.absolute(), orjson.loads((folder / "model/state.json").read_bytes()))
     except (OSError, ValueError, KeyError, TypeError):
         raise _damaged(folder, "model") from None
-    state.edited = manifest["edited"]
+    state.edits = manifest["edits"]
     return state
 
 
@@ -198,10 +205,8 @@ def _centres(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Centres
 def _state(folder: Path, plain: dict[str, Any]) -> State:
     arrays = _loaded(folder / "model/placement.arrays")
     shelf = LocalShelf(folder / _batch_file(number) for number in range(len(arrays["starts"]) - 1))
-    ids, skipped = (
-        orjson.loads((folder / "model/ids.json").read_bytes()),
-        [*map(Skipped._make, plain["skipped"])],
-    )
+    ids = orjson.loads((folder / "model/ids.json").read_bytes())
+    skipped = [*map(Skipped._make, plain["skipped"])]
     method, *dictionaries = plain["tokenizer"]
     tokenizer = Tokenizer(method, *(tuple(map(tuple, entries)) for entries in dictionaries))
     steps = []

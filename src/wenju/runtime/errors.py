@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from numbers import Integral
 from types import ModuleType
 
 
@@ -33,3 +34,8 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise UsageError(f"there is no {option} {value!r}: choose from {', '.join(choices)}")
+
+
+def require_whole(option: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{option} must be a whole number, at least {least}, not {value!r}")

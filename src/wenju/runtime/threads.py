@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from wenju.runtime.errors import UsageError
+from wenju.runtime.errors import require_whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,8 +29,7 @@ _current = _Current()
 @contextmanager
 def use(jobs: int | None = None) -> Iterator[None]:
     """Run the `each` calls of this block on `jobs` threads (default: every core)."""
-    if jobs is not None and jobs < 1:
-        raise UsageError(f"--jobs must be at least 1, not {jobs}")
+    require_whole("--jobs", 1 if jobs is None else jobs, 1)
     if _current.pool is not None:
         yield
         return

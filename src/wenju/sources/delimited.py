@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 from wenju.sources.columns import is_usual_name
 from wenju.sources.decoding import open_text
+from wenju.sources.figures import possible_marks
 from wenju.sources.headers import Row, Table, table_of
 from wenju.sources.items import Skipped
 from wenju.sources.limits import DOCUMENT_BYTES, with_bounded_lines
@@ -32,8 +33,19 @@ def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], space
         opening[0], separator = "\n", declared[1]
     else:
         separator = _separator(opening, _SEPARATORS + " " * spaces)
+    if spaces and separator in (" ", _NO_SEPARATOR) and (figures := _figures_after_names(opening)):
+        named = (line.strip().rsplit(None, figures) for line in chain(opening, text))
+        return table_of(enumerate(named, 1), origin.name, asked_for)
     rows = _rows(chain(opening, text), separator, _has_quoting(opening, separator), origin.name)
     return table_of(rows, origin.name, asked_for)._replace(separator=separator)
+
+
+def _figures_after_names(lines: list[str]) -> int:
+    """How many figures end each row, if rows differ in length only because some names hold spaces."""
+    rows = [line.split() for line in lines if line.strip() and '"' not in line]
+    named = [row for row in rows if not possible_marks(row[0]) and possible_marks(row[-1])]
+    endings = {len(list(takewhile(possible_marks, reversed(row)))) for row in named}
+    return endings.pop() if len(endings) == 1 and len(set(map(len, named))) > 1 else 0
 
 
 def _reader(lines: Iterable[str], separator: str, quoting: bool = True, strict: bool = False) -> Any:

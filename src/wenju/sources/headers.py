@@ -1,8 +1,10 @@
 """Rows of cells to a table: finds the header, below any title, or finds that there is none."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from statistics import median
 from typing import Any, NamedTuple
 
 from wenju.sources.columns import folded, is_usual_name
@@ -124,6 +126,8 @@ def _looks_like_header(first: list[Any], body: list[list[Any]]) -> bool:
     labels = [as_text(cell) for cell in first[_is_blank(first[0]) :]]
     if len(labels) > 2 and labels == list(map(str, range(len(labels)))):
         return True  # pandas numbers the columns that have no names.
+    if _are_years(first[1:]) and not any(_are_years(row[1:]) for row in body):
+        return True
     like_body = False
     for position, cell in enumerate(first):
         below = [row[position] for row in body if position < len(row) and not _is_blank(row[position])]
@@ -134,7 +138,20 @@ def _looks_like_header(first: list[Any], body: list[list[Any]]) -> bool:
                 return True
             like_body = True
         like_body = like_body or (cell in below and first not in body)
+    if len(first) == 1 and body and not _is_label(as_text(first[0]).strip(), body):
+        return False  # Taking a short first text for a header would lose it.
     return not like_body and not any(map(_is_sentence, first))
+
+
+def _are_years(cells: list[Any]) -> bool:
+    years = [int(text) for text in map(as_text, cells) if re.fullmatch(r"(19|20)\d\d", text)]
+    return len(years) == len(cells) > 1 and sorted(set(years)) in (years, years[::-1])
+
+
+def _is_label(text: str, body: list[list[Any]]) -> bool:
+    """A question, or one word that is much shorter than the texts below it."""
+    usual = median(len(as_text(row[0]).encode()) for row in body)
+    return text.endswith(("?", "？", ":", "：")) or (" " not in text and 2 * len(text.encode()) <= usual)
 
 
 def _is_sentence(cell: Any) -> bool:

@@ -24,7 +24,8 @@ _ONE_VALUE = re.compile(r"\s*(\[|\{[ \t]*[\r\n])")
 
 def read_json(stream: Any, origin: Origin) -> Iterator[Item]:
     stream = peekable(stream)
-    by_line = _ONE_VALUE_A_LINE.match(decode(stream.peek(), origin.options.encoding))
+    opening = stream.peek()
+    by_line = opening[:1] != b"[" and _ONE_VALUE_A_LINE.match(decode(opening, origin.options.encoding))
     return _read_by_line(stream, origin) if by_line else _read_at_once(stream, origin)
 
 
@@ -115,10 +116,22 @@ def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
     if not quick:
         value = _load_exactly(decode(data, encoding).strip() or "[]")
     del data
-    if isinstance(value, dict) and (key := _key_of_records(value)):
+    if isinstance(value, dict) and (rows := _rows_of_columns(value)):
+        value = rows
+    elif isinstance(value, dict) and (key := _key_of_records(value)):
         yield Note(f"Read the records under the JSON key {key!r}.")
         value = value[key]
     yield from read_records(_list_records(value if isinstance(value, list) else [value], origin), origin)
+
+
+def _rows_of_columns(columns: Record) -> list[Record]:
+    """As pandas saves a table: {"text": {"0": ..., "1": ...}, ...}."""
+    first = next(iter(columns.values()), None)
+    if not isinstance(first, dict) or not all(map(str.isdecimal, first)):
+        return []
+    if not all(isinstance(cells, dict) and cells.keys() == first.keys() for cells in columns.values()):
+        return []
+    return [{name: cells[row] for name, cells in columns.items()} for row in first]
 
 
 def _key_of_records(wrapper: Record) -> str | None:

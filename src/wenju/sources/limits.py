@@ -85,13 +85,16 @@ def with_bounded_lines(stream: Any) -> io.BufferedReader:
     return peekable(stream, watch)
 
 
-def read_whole(stream: Any, limit: int = DOCUMENT_BYTES) -> bytes:
+def read_whole(stream: Any, limit: int = DOCUMENT_BYTES, watch: Any = None) -> bytes:
+    """`watch` is told the size of each block of a stream that is not small."""
     data = stream.read(_SMALL_FILE)
     if len(data) < _SMALL_FILE:
         return data
     whole = io.BytesIO()
     while data:
         whole.write(data)
+        if watch:
+            watch(len(data))
         check_size(whole.tell(), limit)
         data = stream.read(MB)
     return whole.getvalue()

@@ -69,9 +69,7 @@ def _from_array(array: np.ndarray, asked: Sequence[str], id_column: str | None) 
 
 def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> NumberTable:
     every = list(grid.cells)
-    reasons = {
-        column: _why_no_feature(column, cells, column == every[0]) for column, cells in grid.cells.items()
-    }
+    reasons = {column: _why_no_feature(column, cells, every) for column, cells in grid.cells.items()}
     naming = require_column(id_column, every, "--id-column") if id_column else None
     used = _chosen(asked, every) or [c for c in every if not reasons[c] and c != naming]
     if not used:
@@ -88,7 +86,7 @@ def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> Numbe
     return NumberTable(names, used, values, grid.cells, notes)
 
 
-def _why_no_feature(column: str, cells: list[Any], first: bool) -> str:
+def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
     sample = [cell for cell in cells[:: max(1, len(cells) // _SAMPLE)] if not is_missing(cell)]
     sample = sample or [cell for cell in cells if not is_missing(cell)]
     if not sample:
@@ -101,8 +99,10 @@ def _why_no_feature(column: str, cells: list[Any], first: bool) -> str:
         return "a class label"
     if any(isinstance(cell, str) and _ZERO_PADDED.fullmatch(cell) for cell in sample):
         return _ID
-    counts_rows = first and column in ("column1", "Unnamed: 0") and len(cells) > 3 and _counts_up(cells)
-    return _ID if counts_rows else ""
+    if column != every[0] or column not in ("column1", "Unnamed: 0"):
+        return ""
+    # The one column without a name is an index; among columns that all lack one, only a running number is.
+    return _ID if every != numbered_columns(len(every)) or (len(cells) > 3 and _counts_up(cells)) else ""
 
 
 def _counts_up(cells: list[Any]) -> bool:

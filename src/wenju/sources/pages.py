@@ -124,7 +124,7 @@ def _read_capture(record: Any, origin: Origin) -> Iterator[Item]:
     media = (media or _PAGE_TYPES[0]).partition(";")[0].strip().lower()
     if media not in (*_PAGE_TYPES, "text/plain"):
         raise InputError(f"{media}, not a web page")
-    data = read_whole(peekable(record.reader, lambda block: origin.budget.spend(len(block))))
+    data = read_whole(record.reader, watch=origin.budget.spend)
     fetched = date_in(record.headers.get("WARC-Date") or "")
     if media in _PAGE_TYPES:
         yield from _read_page(data, origin, fetched)

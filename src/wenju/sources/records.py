@@ -68,6 +68,8 @@ def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:
 def read_objects(objects: Any, origin: Origin) -> Iterator[Item]:
     """Texts, dicts, or a pandas Series or DataFrame."""
     if hasattr(objects, "itertuples"):
+        if objects.index.name is not None and objects.index.name not in objects.columns:
+            objects = objects.reset_index()
         columns = distinct_names([str(column) for column in objects.columns])
         rows = objects.itertuples(index=False, name=None)
         objects = (dict(zip(columns, row, strict=True)) for row in rows)

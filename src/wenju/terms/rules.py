@@ -53,33 +53,45 @@ class Rules:
             built_in.append(_common_words())
         if self.drop_function_words:
             built_in.append(_function_words())
-        dropped, kept = np.concatenate(built_in), number(_keys(self.kept_words))[0]
-        return number(
-            np.concatenate([dropped[positions(kept, dropped) >= len(kept)], _keys(self.stop_words)])
-        )[0]
+        dropped = np.concatenate(built_in)
+        return np.concatenate([dropped[~_among(dropped, _keys(self.kept_words))], _keys(self.stop_words)])
+
+    @cached_property
+    def _dropped_stems(self) -> Hashes:
+        return _keys(tuple(_stems([word.lower() for word in self.stop_words])))
 
     def own_keys(self, words: Strings) -> tuple[Hashes, NDArray[np.bool_]]:
         """Each folded word's key, and whether it passes the stop lists and the rule on numbers."""
         keys = words.hashes()
         strongest = np.maximum.reduceat(_classes(words), words.starts[:-1]) if len(keys) else np.zeros(0)
-        passes = (positions(self._dropped, keys) >= len(self._dropped)) & (self.numbers | (strongest > DIGIT))
+        passes = ~_among(keys, self._dropped) & (self.numbers | (strongest > DIGIT))
         if self.stems:
             english = np.flatnonzero(
                 passes & (strongest > DIGIT) & (strongest < RARE_HAN) & (words.lengths > 3)
             )
-            stems = Stemmer.Stemmer("english", 0).stemWords(words.take(english).texts())
+            stems = _stems(words.take(english).texts())
             keys[english] = Strings.of(stems).hashes()
+            passes[english] = ~_among(keys[english], self._dropped_stems)
         return keys, passes
 
     def terms(self, words: Strings) -> Terms:
         own, passes = self.own_keys(words)
-        has_own = passes & (self.short_words | (words.lengths > 1))
+        has_own = passes & (self.short_words | (words.lengths > 1) | _among(own, _keys(self.kept_words)))
         if not self.characters:
             return Terms(offsets(has_own).astype(np.int32), own[has_own])
         counted = (_classes(words) >= RARE_HAN) & np.repeat(passes, words.lengths)
         characters_before = offsets(counted)[words.starts]
         keys = np.insert(words.codes[counted].astype(np.int64), characters_before[:-1][has_own], own[has_own])
         return Terms((characters_before + offsets(has_own)).astype(np.int32), keys)
+
+
+def _among(keys: Hashes, listed: Hashes) -> NDArray[np.bool_]:
+    distinct = number(listed)[0]
+    return positions(distinct, keys) < len(distinct) if len(listed) else np.zeros(len(keys), np.bool_)
+
+
+def _stems(words: list[str]) -> list[str]:
+    return Stemmer.Stemmer("english", 0).stemWords(words)
 
 
 def _classes(words: Strings) -> NDArray[np.integer]:

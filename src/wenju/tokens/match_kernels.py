@@ -224,11 +224,9 @@ def prefer_fewer(forward: Positions, backward: Positions) -> None:
             if ahead < behind:
                 words, singles, ahead = words + 1, singles + (forward[ahead] - ahead == 1), forward[ahead]
             else:
-                words, singles, behind = (
-                    words - 1,
-                    singles - (backward[behind] - behind == 1),
-                    backward[behind],
-                )
+                words = words - 1
+                singles = singles - (backward[behind] - behind == 1)
+                behind = backward[behind]
         if words < 0 or (words == 0 and singles < 0):
             for i in range(start, ahead):
                 backward[i] = forward[i]

@@ -136,8 +136,12 @@ def _remembered(method: str, dictionary: tuple[Any, ...], user_dict: tuple[Any, 
 
 def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     """The texts folded and joined, without spaces, punctuation or addresses, and how long each then is."""
-    text, _ = _atoms(texts)
+    text, atom_end = _atoms(texts)
     kept = text.classes >= characters.DIGIT
+    marks = np.flatnonzero((text.codes <= ord(".")) & (text.codes >= ord("#")))
+    signs = marks[np.isin(text.codes[marks], [*map(ord, "#+-.")])]
+    in_word = (atom_end[signs] == 0) & (kept[signs - 1] | kept[signs - 2])
+    kept[signs] = in_word | (text.classes[signs + 1] == characters.DIGIT)  # -3.5 and C++ keep their signs
     return text.codes[kept], np.add.reduceat(kept, text.starts[:-1], dtype=np.int64)
 
 

@@ -44,7 +44,8 @@ function clusterCard({ id, size, keywords, cohesion, typical, colour }) {
       "p.meta",
       {},
       el("span", {}, `#${id} · ${percent(size, summary.total)}`),
-      cohesion != null && el("span", {}, t("cohesion", { value: fixed(cohesion) })),
+      cohesion != null &&
+        el("span", {}, t(summary.lowerIsBetter ? "meanDistance" : "cohesion", { value: fixed(cohesion) })),
     ),
     el(
       "p.chips",
