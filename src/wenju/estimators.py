@@ -196,7 +196,7 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Each column's commonest spelling."""
         check_is_fitted(self)
-        return np.array(self.space_.spellings(self._usage), object)
+        return np.array(TermCounts(self._usage, self.space_.rules).spellings(self.space_.keys), object)
 
     @property
     def vocabulary_(self) -> dict[str, int]:

@@ -80,7 +80,9 @@ def learn(
     search = request.search
     if request.trace:
         names = with_copies([corpus.ids[row] for row in sample.rows[rows]], sample.copies(corpus)[rows])
-        metric, columns = ("cosine", sample.space.spellings(sample.counts)) if classic else ("euclidean", [])
+        metric, columns = (
+            ("cosine", sample.terms.spellings(sample.space.keys)) if classic else ("euclidean", [])
+        )
         trace = tracer(request.trace, names, np.argsort(sample.rows[rows]), metric, columns)
         search = replace(search, trace=trace)
     if classic:

@@ -37,7 +37,7 @@ class Index:
         self, corpus: Corpus, rules: Rules, weighting: str = "tfidf", rows: NDArray | None = None
     ) -> None:
         self.corpus = corpus
-        self.counts = corpus.counts(np.arange(len(corpus)) if rows is None else rows)
+        counts = corpus.counts(np.arange(len(corpus)) if rows is None else rows)
         rules = replace(
             rules,
             drop_function_words=False,
@@ -46,9 +46,9 @@ class Index:
             short_words=True,
             characters=is_short(corpus),
         )
-        terms = TermCounts(self.counts, rules)
-        self.space = terms.space(weighting)
-        self.vectors = terms.vectors(self.space)
+        self.terms = TermCounts(counts, rules)
+        self.space = self.terms.space(weighting)
+        self.vectors = self.terms.vectors(self.space)
 
     def all_matches(self, n: int) -> Matches:
         return top_matches(self.vectors, self.vectors, n, np.arange(self.vectors.shape[0], dtype=np.int32))
@@ -80,7 +80,7 @@ class Index:
         )
         used, found = np.flatnonzero(np.bincount(columns.ravel() + 1)[1:]), np.unique(rows)
         words = np.empty(len(self.space.keys) + 1, object)
-        words[used] = self.space.spellings(self.counts, used)
+        words[used] = self.terms.spellings(self.space.keys[used])
         titles = dict(zip(found.tolist(), self.corpus.pick(Batch.titles, found), strict=True))
         for start in range(0, len(rows), _MATCHES_PER_STEP):
             part = slice(start, start + _MATCHES_PER_STEP)

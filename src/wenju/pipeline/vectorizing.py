@@ -22,7 +22,7 @@ class Vectors(NamedTuple):
 def vectors_of(corpus: Corpus, rules: Rules, weighting: str, min_df: int, max_df: float) -> Vectors:
     counts = corpus.counts(np.arange(len(corpus)))
     space, terms = fit_space(counts, rules, weighting, min_df, max_df)
-    return Vectors(plain_matrix(terms, space), space.spellings(counts), corpus.ids)
+    return Vectors(plain_matrix(terms, space), terms.spellings(space.keys), corpus.ids)
 
 
 def fit_space(

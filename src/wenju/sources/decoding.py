@@ -13,7 +13,7 @@ from wenju.runtime.errors import InputError
 from wenju.sources.items import Note, ReadOptions
 from wenju.sources.limits import LOADED_BYTES, read_whole, with_bounded_lines
 
-_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
+_CANDIDATES = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
 # chardet is shown the stretch that holds the first 64 bytes beyond plain ASCII. An ASCII opening, such as a
 # page's head, says nothing, and a longer stretch is likelier to hold a damaged byte that misleads it.
 _EVIDENCE = re.compile(rb"[\t-~]*+((?:[\t-~]{0,2000}+[^\t-~]){0,64})")

@@ -76,7 +76,9 @@ class Rules:
 
     def terms(self, words: Strings) -> Terms:
         own, passes = self.own_keys(words)
-        has_own = passes & (self.short_words | (words.lengths > 1) | _among(own, _keys(self.kept_words)))
+        has_own = passes
+        if not self.short_words:
+            has_own = passes & ((words.lengths > 1) | _among(own, _keys(self.kept_words)))
         if not self.characters:
             return Terms(offsets(has_own).astype(np.int32), own[has_own])
         counted = (_classes(words) >= RARE_HAN) & np.repeat(passes, words.lengths)

@@ -37,22 +37,6 @@ class Space:
     def vectors(self, counts: Counts) -> csr_array:
         return TermCounts(counts, self.rules).vectors(self)
 
-    def spellings(self, counts: Counts, columns: NDArray | None = None) -> list[str]:
-        """Each column's commonest spelling in these documents, which must use it."""
-        keys = self.keys if columns is None else self.keys[columns]
-        terms = self.rules.terms(counts.words.folded)
-        places = positions(keys, terms.keys)
-        places, words = places[places < len(keys)], terms.words[places < len(keys)]
-        order = np.lexsort((counts.words.hashes[words], sparse.column_sums(counts.matrix)[0][words], places))
-        commonest = words[order[np.cumsum(np.bincount(places, minlength=len(keys))) - 1]]
-        spelled = zip(
-            keys.tolist(),
-            is_character(keys).tolist(),
-            counts.words.written.take(commonest).texts(),
-            strict=True,
-        )
-        return [chr(key) if character else visible(word) for key, character, word in spelled]
-
 
 class TermCounts:
     """How often each document uses each term, before pruning and weighting."""
@@ -65,6 +49,7 @@ class TermCounts:
         step = _ENTRIES_PER_TASK * rows // (counts.matrix.nnz + 1) + 1
         self.blocks = threads.over_rows(lambda *span: self._project(counts, terms, ids, *span), rows, step)
         self.documents = rows
+        self._counts, self._terms, self._ids = counts, terms, ids
 
     def _project(self, counts: Counts, terms: Terms, ids: Indexes, start: int, stop: int) -> Rows:
         words = sparse.rows_of(counts.matrix, start, stop)
@@ -93,6 +78,16 @@ class TermCounts:
         keys, idf = self.keys[kept], 1 + np.log((1 + self.documents) / (1 + frequencies[kept]))
         weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * (idf if weighting == "tfidf" else 1)
         return Space(self.rules, keys, weights.astype(np.float32), weighting)
+
+    def spellings(self, keys: Hashes) -> list[str]:
+        """Each term's commonest spelling in these documents, which must use it."""
+        words, uses = self._counts.words, sparse.column_sums(self._counts.matrix)[0]
+        places = positions(keys, self.keys)[self._ids]
+        places, sources = places[places < len(keys)], self._terms.words[places < len(keys)]
+        order = np.lexsort((words.hashes[sources], uses[sources], places))
+        commonest = sources[order[np.cumsum(np.bincount(places, minlength=len(keys))) - 1]]
+        spelled = zip(keys.tolist(), is_character(keys), words.written.take(commonest).texts(), strict=True)
+        return [chr(key) if character else visible(word) for key, character, word in spelled]
 
     def vectors(self, space: Space, *, unit: bool = True) -> csr_array:
         columns = positions(space.keys, self.keys)
