@@ -74,6 +74,7 @@ def cluster(data: Path) -> Iterator[list[str]]:
             f"{name}; tuned peer",
             lambda t=texts, k=k: wenju.cluster(t, k),
             lambda t=texts, k=k, n=name: peers.tuned(t, k, n[:2]),
+            repeats=1,
         )
 
 

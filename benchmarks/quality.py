@@ -152,7 +152,10 @@ def sogou(_: list[str], data: Path) -> None:
         "accuracy, no seeds": plain.evaluate(truth).accuracy,
         "accuracy, three seed words a class, by name": (named == truth).mean(),
         "NMI, all documents": nmi_and_agreement("zh_sogou", data)[0],
-        "NMI, learned from 6,000": nmi_and_agreement("zh_sogou", data, sample_size=6000)[0],
+        **{
+            f"NMI, learned from {size:,}": nmi_and_agreement("zh_sogou", data, sample_size=size)[0]
+            for size in (3000, 6000, 9000)
+        },
         "clusters discovered after fitting without 军事": len(later.clusters) - k + 1,
         "share of the discovered cluster that is 军事": is_military[new][later.labels == found].mean(),
         "share of 军事 that it holds": (later.labels == found)[is_military[new]].mean(),

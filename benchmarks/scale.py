@@ -55,8 +55,8 @@ def reuse(data: Path, scratch: Path) -> Iterator[list]:
 def interrupt(data: Path, scratch: Path) -> Iterator[list]:
     yield ["Input", "Interrupts", "Slowest stop, s", "Files left"]
     for name, k, moments in (
-        ("synthetic_1m", 50, range(2, 34, 3)),
-        ("headlines_100k", 1000, range(2, 22, 3)),
+        ("synthetic_1m", 50, range(3, 34, 5)),
+        ("headlines_100k", 1000, range(2, 22, 4)),
     ):
         delays = []
         for moment in moments:

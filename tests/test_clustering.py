@@ -15,6 +15,7 @@ from support import ENGLISH, NEWS, PAGES, SHARED, groups, needs_shared, news, pr
 import wenju
 from wenju.describe.layout import lay_out
 from wenju.describe.tree import cluster_tree
+from wenju.kmeans.choice import _adjusted_rand
 from wenju.pipeline import batch, shelf
 from wenju.tokens.tokenizer import METHODS
 
@@ -282,3 +283,11 @@ def test_the_trace_shows_copies():
 def test_a_wrong_call_is_a_usage_error(options):
     with pytest.raises(wenju.UsageError):
         wenju.cluster(NEWS, 2, **options)
+
+
+@given(st.integers(0, 1000))
+def test_the_rand_index_is_scikit_learns(seed):
+    first, noise = np.random.default_rng(seed).integers(4, size=(2, 50))
+    assert _adjusted_rand(first, first // 2 + noise // 3) == pytest.approx(
+        adjusted_rand_score(first, first // 2 + noise // 3)
+    )

@@ -65,14 +65,13 @@ def cluster(
         search_of(options),
         seeds,
         as_tuple(seed_docs),
-        (),
-        weighting,
-        stop_words,
-        min_df,
-        max_df,
-        min_score,
-        sample_size,
-        trace,
+        weighting=weighting,
+        stop_words=stop_words,
+        min_df=min_df,
+        max_df=max_df,
+        min_score=min_score,
+        sample_size=sample_size,
+        trace=trace,
     )
     tokenizer = tokenizer_of(options).knowing([word for words in seeds.values() for word in words])
     with threads.use(jobs):

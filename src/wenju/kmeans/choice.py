@@ -1,6 +1,7 @@
 """Choosing k: grow a clustering a few centres at a time, and score each size."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from wenju.neighbors.matches import top_matches
 
 SAMPLE_ROWS = 8_000
 NEIGHBOURS = 60  # in a full sample; in fewer rows, that many would reach beyond a small subject
-FINER_WITHIN = 0.02  # splitting a subject costs the user less than mixing two, so near-ties go to the finer k
+AGREEMENT_POWER = 0.15  # enough to settle near-ties, of which modularity has many
 MOST_CLUSTERS = 200
 _NULL_ROWS = 600
+_ROWS_TO_HALVE = 200
 _FEW_COLUMNS = 20
 _LOOP = Loop(tolerance=3e-4)
 
@@ -42,7 +44,10 @@ class Choice(NamedTuple):
 
 
 def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state: int) -> Choice:
-    """By modularity: how many more of the rows' nearest neighbours share their cluster than by chance."""
+    """By modularity: how many more of the rows' nearest neighbours share their cluster than by chance.
+
+    A k counts for more when each half of the rows, clustered alone, leads to the same groups.
+    """
     random, matrix = np.random.default_rng(random_state), matrix[: max(SAMPLE_ROWS, 3 * (high or low))]
     shared = topics.shared_columns(matrix)
     linked = np.flatnonzero(np.diff(shared.indptr))
@@ -62,7 +67,7 @@ def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state:
         return sparse.unit_rows(dealt)
 
     points = Points(shared[linked] if len(linked) > max(low, 2) else matrix, "cosine")
-    return _choose(points, scoring, shuffled, (low, high), FINER_WITHIN * min(1, len(points) / 2000), random)
+    return _choose(points, scoring, shuffled, (low, high), random)
 
 
 def choose_for_numbers(points: Points, low: int, high: int | None, random_state: int) -> Choice:
@@ -85,7 +90,7 @@ def choose_for_numbers(points: Points, low: int, high: int | None, random_state:
         uniform = random.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape).astype(rows.dtype)
         return uniform if few else random.permuted(rows, axis=0)
 
-    return _choose(points, scoring, shuffled, (low, high), 0, random)
+    return _choose(points, scoring, shuffled, (low, high), random)
 
 
 def _choose(
@@ -93,28 +98,27 @@ def _choose(
     scoring: Scoring,
     shuffled: Callable,
     bounds: tuple[int, int | None],
-    tie: float,
     random: np.random.Generator,
 ) -> Choice:
     low, high = bounds
     high = max(low, min(high, len(points)) if high else min(MOST_CLUSTERS, len(points) // 3))
     space, score, _ = scoring(points)
+    agreement = _agreement(space, random) if points.is_sparse and len(space) >= _ROWS_TO_HALVE else None
     fits: dict[int, tuple[float, Fit]] = {}
     for fit in _grown(space, _single(space), _sizes(low, high), random):
-        fits[len(fit.centres)] = score(fit), fit
-        best = max(fits, key=lambda k: fits[k][0])
-        if len(fit.centres) > 4 * best + 8 and fits[len(fit.centres)][0] < 0.85 * fits[best][0]:
+        k = len(fit.centres)
+        fits[k] = score(fit) * (agreement(fit) ** AGREEMENT_POWER if agreement else 1), fit
+        best = max(fits, key=lambda size: fits[size][0])
+        if k > 4 * best + 8 and fits[k][0] < 0.85 * fits[best][0]:
             break
-    if not tie:  # a sharp peak can lie between two of the sizes tried
+    if not points.is_sparse:  # among numbers, a sharp peak can lie between two of the sizes tried
         below = max((k for k in fits if k < best), default=best)
         above = min((k for k in fits if k > best), default=best)
         for fit in _grown(space, fits[below][1], list(range(below + 1, above)), random):
             if score(fit) > fits.get(len(fit.centres), (-np.inf,))[0]:
                 fits[len(fit.centres)] = score(fit), fit
     scores = {k: fits[k][0] for k in sorted(fits)}
-    top = max(scores.values())
-    near_ties = [k for k, value in scores.items() if value >= top - tie * abs(top)]
-    chosen = max(near_ties) if tie else min(near_ties)
+    chosen, top = max(scores.items(), key=lambda scored: scored[1])
     good = sorted((k for k, value in scores.items() if value >= 0.85 * top), key=lambda k: -scores[k])
     coarser, finer = [k for k in good if 1.3 * k < chosen][:1], [k for k in good if k > 1.3 * chosen][:1]
     structured = _beats_chance(points, scoring, shuffled, chosen, random)
@@ -155,11 +159,31 @@ def _grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generat
         yield fit
 
 
+def _agreement(points: Points, random: np.random.Generator) -> Score:
+    """The mean adjusted Rand index between a fit and those of two halves. Fits must come in rising size."""
+    halves = [points.take(np.arange(first, len(points), 2)) for first in (0, 1)]
+    fits = [_single(half) for half in halves]
+
+    def score(fit: Fit) -> float:
+        size = [min(len(fit.centres), len(points) // 2)]
+        fits[:] = [next(_grown(half, last, size, random)) for half, last in zip(halves, fits, strict=True)]
+        labels = [fit.nearest.labels, *(points.nearest(last.centres).labels for last in fits)]
+        return max(float(np.mean([_adjusted_rand(*pair) for pair in combinations(labels, 2)])), 0.01)
+
+    return score
+
+
+def _adjusted_rand(first: NDArray, second: NDArray) -> float:
+    """scikit-learn has this, but takes longer to import than choosing k does."""
+    joint = first.astype(np.int64) * (second.max() + 1) + second
+    both, one, other = ((sizes * (sizes - 1.0)).sum() for sizes in map(np.bincount, (joint, first, second)))
+    chance = one * other / (len(first) * (len(first) - 1))
+    return float((both - chance) / max((one + other) / 2 - chance, 1))
+
+
 def _neighbour_count(points: Points) -> int:
-    return min(
-        max(2, min(len(points) // 10, round(NEIGHBOURS * (len(points) / SAMPLE_ROWS) ** 0.5))),
-        len(points) - 1,
-    )
+    wanted = min(len(points) // 10, round(NEIGHBOURS * (len(points) / SAMPLE_ROWS) ** 0.5))
+    return min(max(wanted, 2), len(points) - 1)
 
 
 def _modularity(neighbours: NDArray[np.integer]) -> Score:

@@ -49,31 +49,26 @@ def cheapest_two(gains: Floats, prices: Floats, nearest: Nearest) -> None:
 
 
 @kernel
-def move_dense(matrix: Floats, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
-    """Update the sums for the rows whose label changed (-1: none yet). Returns how many did."""
-    moved = 0
-    for row in range(len(new)):
-        if old[row] != new[row]:
-            moved += 1
-            for label, weight in ((old[row], -weights[row]), (new[row], weights[row])):
-                if label >= 0:
-                    sums.masses[label] += weight
-                    for column in range(matrix.shape[1]):
-                        sums.totals[label, column] += weight * matrix[row, column]
-    return moved
+def move_rows(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
+    """Update the sums for the rows whose label changed (-1: none yet). Returns how many did.
 
-
-@kernel
-def move_sparse(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
-    moved = 0
+    Dense rows come as their flat data, with empty `indptr` and `indices`.
+    """
+    moved, width = 0, sums.totals.shape[1]
     for row in range(len(new)):
-        if old[row] != new[row]:
-            moved += 1
-            for label, weight in ((old[row], -weights[row]), (new[row], weights[row])):
-                if label >= 0:
-                    sums.masses[label] += weight
-                    for j in range(rows.indptr[row], rows.indptr[row + 1]):
-                        sums.totals[label, rows.indices[j]] += weight * rows.data[j]
+        if old[row] == new[row]:
+            continue
+        moved += 1
+        for label, weight in ((old[row], -weights[row]), (new[row], weights[row])):
+            if label < 0:
+                continue
+            sums.masses[label] += weight
+            if len(rows.indptr):
+                for j in range(rows.indptr[row], rows.indptr[row + 1]):
+                    sums.totals[label, rows.indices[j]] += weight * rows.data[j]
+            else:
+                for column in range(width):
+                    sums.totals[label, column] += weight * rows.data[np.uint64(row * width + column)]
     return moved
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays import sparse
-from wenju.arrays.kernels import Floats, Indexes
+from wenju.arrays.kernels import Floats, Indexes, Rows
 from wenju.arrays.sparse import Matrix
 from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Nearest, Sums
@@ -35,10 +35,14 @@ class Points:
         return int(self.matrix.shape[0])
 
     @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.matrix, np.ndarray)
+
+    @property
     def row_work(self) -> int:
         """Roughly the multiplications that one row costs at one centre."""
         stored = self.matrix.size // len(self)
-        return int(8 + (stored if isinstance(self.matrix, np.ndarray) else 4 * stored))
+        return int(8 + (4 * stored if self.is_sparse else stored))
 
     def take(self, rows: NDArray) -> "Points":
         return Points(self.matrix[rows], self.metric, self.weights[rows])
@@ -74,9 +78,8 @@ class Points:
         return nearest
 
     def move(self, old: Indexes, new: Indexes, sums: Sums) -> int:
-        if isinstance(self.matrix, np.ndarray):
-            return kernels.move_dense(self.matrix, self.weights, old, new, sums)
-        return kernels.move_sparse(sparse.rows_of(self.matrix), self.weights, old, new, sums)
+        rows = sparse.rows_of(self.matrix) if self.is_sparse else Rows(new[:0], new[:0], self.matrix.ravel())
+        return kernels.move_rows(rows, self.weights, old, new, sums)
 
     def empty_sums(self, k: int) -> Sums:
         return Sums(np.zeros((k, self.matrix.shape[1])), np.zeros(k))
@@ -90,11 +93,11 @@ class Points:
         cosine, dtype = self.metric == "cosine", self.matrix.dtype
         directions = sparse.unit_rows(centres) if cosine else 2 * centres
         prices = np.zeros(len(centres)) if cosine else sparse.squared_lengths(centres)
-        layout = np.ascontiguousarray if isinstance(self.matrix, np.ndarray) else np.asfortranarray
+        layout = np.asfortranarray if self.is_sparse else np.ascontiguousarray
         return layout(directions, dtype), prices.astype(dtype)
 
     def _gains(self, directions: Floats, start: int, stop: int) -> Floats:
-        if isinstance(self.matrix, np.ndarray):
+        if not self.is_sparse:
             return directions @ self.matrix[start:stop].T
         return np.ascontiguousarray(sparse.multiply(self.matrix, directions.T, start, stop).T)
 

@@ -178,7 +178,7 @@ def _placed(corpus: Corpus, sample: Sample, model: Model) -> Placement:
 
 
 def _passed_over_all(corpus: Corpus, step: Step, request: Request) -> Step:
-    """Centres from all documents. `classic` goes on until they rest; for `auto` more passes do harm."""
+    """Centres from all documents. `classic` goes on until they rest; `auto` gains little from that."""
     classic = request.search.method == "classic"
     counted_once = np.full(len(corpus), classic)
     counted_once[corpus.distinct()] = True
