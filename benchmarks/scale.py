@@ -53,6 +53,7 @@ def reuse(data: Path, scratch: Path) -> Iterator[list]:
 
 
 def interrupt(data: Path, scratch: Path) -> Iterator[list]:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
     yield ["Input", "Interrupts", "Slowest stop, s", "Files left"]
     for name, k, moments in (
         ("synthetic_1m", 50, range(3, 34, 5)),

@@ -174,6 +174,7 @@ def test_an_interrupt_leaves_no_temporary_file(tmp_path, stop):
         "stderr": subprocess.PIPE,
         "env": os.environ | {"TMPDIR": str(tmp_path)},
     }
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
     with subprocess.Popen(command, **options) as child:
         deadline = time.monotonic() + 100
         while not any(tmp_path.iterdir()):
