@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
@@ -14,6 +14,7 @@ from wenju.output.names import UniqueNames
 
 Rows = Iterable[Sequence[Any]]
 
+_ROWS_AT_ONCE = 1000
 _NESTED = frozenset({list, dict, tuple})
 
 # A spreadsheet reads a formula after these signs, unless all that follows is a number.
@@ -23,8 +24,8 @@ _SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)? *")
 
 def print_csv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
     # The writer is left its own CRLF, since before Python 3.13 it would otherwise not quote a lone CR.
-    lines = SimpleNamespace(write=lambda line: stream.write(line[:-2] + "\n"))
-    csv.writer(lines).writerows(map(_flat, chain([columns], rows)))
+    for lines in _csv_lines(map(_flat, chain([columns], rows))):
+        stream.write("".join([line[:-2] + "\n" for line in lines]))
 
 
 def print_jsonl(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
@@ -45,12 +46,22 @@ def write_csv(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
         new_file(path) as draft,
         draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
     ):
-        csv.writer(file).writerows(map(_inert, chain([columns], rows)))
+        file.writelines(map("".join, _csv_lines(map(_inert, chain([columns], rows)))))
 
 
 def write_jsonl(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
     with new_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         print_jsonl(file, columns, rows)
+
+
+def _csv_lines(rows: Iterator[Sequence[Any]]) -> Iterator[list[str]]:
+    """Many at a time: a text stream is slow to take them one by one."""
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))
+    while part := list(islice(rows, _ROWS_AT_ONCE)):
+        writer.writerows(part)
+        yield lines
+        lines.clear()
 
 
 def _records(columns: Sequence[str], rows: Rows) -> Iterator[str]:

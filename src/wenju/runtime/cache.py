@@ -14,6 +14,12 @@ def folder() -> Path:
     return Path(os.environ.get("WENJU_CACHE") or platformdirs.user_cache_dir("wenju", appauthor=False))
 
 
+def is_writable() -> bool:
+    with suppress(OSError):
+        folder().mkdir(parents=True, exist_ok=True)
+    return os.access(folder(), os.W_OK)
+
+
 def fingerprint(parts: Iterable[bytes]) -> str:
     digest = hashlib.sha256()
     for part in parts:

@@ -107,4 +107,9 @@ def _sources(package: Path) -> bytes:
 
 @once
 def _announce() -> None:
-    notice("Compiling for this machine; later runs skip this step.")
+    later = (
+        "later runs skip this step"
+        if cache.is_writable()
+        else "set WENJU_CACHE to a writable folder to keep it"
+    )
+    notice(f"Compiling for this machine; {later}.")

@@ -61,12 +61,14 @@ def _build() -> Tables:
     spec = find_spec("jieba")
     assert spec and spec.origin
     package = Path(spec.origin).parent
-    cells = (package / "dict.txt").read_text("utf-8").split()
+    entries = map(str.split, (package / "dict.txt").read_text("utf-8").splitlines())
+    # The commonest words go into the trie first, and so are found at the first try.
+    spelled, counts, tags = zip(*sorted(entries, key=lambda entry: -int(entry[1])), strict=True)
     folding = characters.folding_table()
     # Simplifying jieba's few traditional entries would add words that jieba doesn't have.
-    folded = fold(cells[0::3], folding, simplify=False)
-    words = Words(folded.codes, folded.starts, np.array(cells[1::3], np.float64))
-    is_function_word = np.array([tag[0] in _FUNCTION_TAGS for tag in cells[2::3]])
+    folded = fold(spelled, folding, simplify=False)
+    words = Words(folded.codes, folded.starts, np.array(counts, np.float64))
+    is_function_word = np.array([tag[0] in _FUNCTION_TAGS for tag in tags])
     return Tables(folding, *words, is_function_word, compile_trie(words), *_hmm(package / "finalseg"))
 
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.runtime import cache
 from wenju.runtime.errors import UsageError, require_choice
 from wenju.tokens import characters, match_kernels, scan_kernels
 from wenju.tokens.dictionary import LONGEST_WORD, Entry, read_dictionary
@@ -60,9 +59,8 @@ class Tokenizer:
     def fingerprint(self) -> str:
         """Of the installed dictionary and HMM, which a saved result relies on but does not hold."""
         jieba = tables()
-        return cache.fingerprint(
-            array[::101].tobytes() for array in (jieba.word_codes, jieba.word_counts, jieba.emission)
-        )
+        totals = (jieba.word_codes.sum(), jieba.word_counts.sum(), jieba.emission[jieba.emission > -100].size)
+        return "-".join(str(int(total)) for total in totals)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokenizer, (self.method, self.dictionary, self.user_words)
