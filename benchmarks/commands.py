@@ -51,7 +51,7 @@ def find_input(name: str, args: argparse.Namespace) -> Input:
 def contestants(args: argparse.Namespace, source: Input, state: int, out: Path) -> dict[str, harness.Command]:
     as_csv, settings = ["--format", "csv"], ["-k", source.k, "--random-state", state]
     options: dict[str, harness.Command] = {
-        "cluster": [*settings, "-o", out, *as_csv, "--quiet"],
+        "cluster": [*settings, "-o", out, *([] if args.no_csv else as_csv), "--quiet"],
         "dupes": as_csv,
         "similar": ["--all", *as_csv],
         "vectorize": ["-o", out],
@@ -109,7 +109,7 @@ def compare(name: str, args: argparse.Namespace, out: Path) -> Iterator[list[str
 
     source = find_input(name, args)
     source = source._replace(k=args.k or source.k)
-    truth = source.labels()
+    truth = {} if args.no_csv else source.labels()
     small = {"table": "s1", "segment": "sentence"}.get(args.job)
     race(find_input(small, args) if small else SAMPLE, state=0, repeats=1)  # fills the caches
     races = [race(source, state, args.repeats) for state in range(args.states)]
@@ -142,6 +142,7 @@ def main() -> None:
         "--repeats", type=int, default=3, help="runs for each random state; medians are shown"
     )
     parser.add_argument("--states", type=int, default=1, help="random states that quality is averaged over")
+    parser.add_argument("--no-csv", action="store_true", help="save the assignments but don't print or score")
     parser.add_argument("-k", type=int, help="clusters, instead of the input's number of classes")
     args = parser.parse_args()
     if not (args.data / "text").is_dir():
