@@ -25,7 +25,7 @@ def discover(
     if not len(rows):
         return None
     counts, labels = merge([known, new.counts(rows)]), np.concatenate([known_labels, placement.labels[rows]])
-    sample = vectorise(np.arange(len(labels)), True, counts, model.first.space.rules, Request())
+    sample = vectorise(np.arange(len(labels)), counts, model.first.space.rules, Request())
     kept, old_ids = sample.without_reprints(1), np.unique(known_labels)
     labels = np.where(np.isin(labels, old_ids), np.searchsorted(old_ids, labels), -1).astype(np.int32)
     labels = find_novel(sample.vectors[kept], labels[kept], kept >= len(known_labels), len(old_ids), search)

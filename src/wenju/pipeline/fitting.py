@@ -48,7 +48,7 @@ def fit(corpus: Corpus, request: Request, tokenizer: Tokenizer) -> Fitted:
     if not is_whole:
         notice(f"Learning from a sample of {counted(len(rows), 'document')}, then passing over all.")
     rules = rules_for(corpus, request, tokenizer.own_words)
-    sample = vectorise(rows, is_whole, corpus.counts(rows), rules, request)
+    sample = vectorise(rows, corpus.counts(rows), rules, request)
     seeds = text_seeds(corpus, sample, documents, request, tokenizer) if request.seeds else None
     step, choice = learn(corpus, sample, request, seeds)
     if not is_whole:

@@ -27,7 +27,6 @@ STORY_SHARE = 0.01  # of an average cluster
 @dataclass
 class Sample:
     rows: NDArray[np.intp]  # in the corpus
-    is_whole: bool  # it holds every distinct document
     counts: Counts
     terms: TermCounts
     space: Space
@@ -81,9 +80,7 @@ def choose_rows(
     return rows[:size], size >= len(rows)
 
 
-def vectorise(
-    rows: NDArray[np.intp], is_whole: bool, counts: Counts, rules: Rules, request: Request
-) -> Sample:
+def vectorise(rows: NDArray[np.intp], counts: Counts, rules: Rules, request: Request) -> Sample:
     """Words of one document only are left out, unless the corpus is tiny or too little would remain."""
     terms = TermCounts(counts, rules)
     relaxed = [request.min_df] if request.min_df is not None else [1] if len(rows) < TINY_CORPUS else [2, 1]
@@ -100,7 +97,7 @@ def vectorise(
         raise InputError(why_no_terms(terms, counts))
     rare = space.weights[space.weights >= np.quantile(space.weights, 0.75)]
     space = replace(space, unknown_weight=float(rare.mean()))
-    return Sample(rows, is_whole, counts, terms, space, vectors, distinct, firsts[ids])
+    return Sample(rows, counts, terms, space, vectors, distinct, firsts[ids])
 
 
 def why_no_terms(terms: TermCounts, counts: Counts) -> str:

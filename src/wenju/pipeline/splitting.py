@@ -13,9 +13,9 @@ def split(corpus: Corpus, model: Model, members: NDArray, cluster: int, request:
     if isinstance(model.first, TableCentres):
         step, _ = tabular.learn(model.first, corpus.values(members), [], request)
     else:
-        rows, is_whole = choose_rows(corpus, request, members)
+        rows, _ = choose_rows(corpus, request, members)
         step, _ = fitting.learn(
-            corpus, vectorise(rows, is_whole, corpus.counts(rows), model.first.space.rules, request), request
+            corpus, vectorise(rows, corpus.counts(rows), model.first.space.rules, request), request
         )
     return step._replace(
         kind="split", clusters=(cluster, *range(model.width, model.width + len(step.clusters) - 1))

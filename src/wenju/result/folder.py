@@ -37,8 +37,9 @@ def require_free(folder: Path, replaceable: bool) -> None:
 
 def check(folder: Path, force: bool, edits: Sequence[str] = ()) -> None:
     """Refuse to lose a user's work. `edits` are those that the new result has."""
-    require_free(folder, is_result(folder))
-    if force or not is_result(folder):
+    holds_result = is_result(folder)
+    require_free(folder, holds_result)
+    if force or not holds_result:
         return
     try:
         manifest = store.read_manifest(folder)

@@ -24,9 +24,7 @@ Codes = NDArray[np.uint32]
 Classes = NDArray[np.uint8]
 Positions = NDArray[np.int32]
 
-NEWLINE, BLANK, HASH, AMPERSAND, APOSTROPHE, PLUS, COMMA, DOT, SLASH, COLON, SEMICOLON, AT = map(
-    ord, "\n #&'+,./:;@"
-)
+NEWLINE, BLANK, HASH, AMPERSAND, APOSTROPHE, PLUS, COMMA, DOT, SLASH, SEMICOLON, AT = map(ord, "\n #&'+,./;@")
 _NBSP, _WWW, _SCHEME_END = (np.array([*map(ord, text)], np.uint32) for text in ("&nbsp", "www.", "://"))
 _IN_HOST = np.array([chr(code).isalnum() or chr(code) in ".-_+%" for code in range(128)])
 _IN_URL = np.array([chr(code).isalnum() or chr(code) in ".-_+%~:/?#@&=" for code in range(128)])
