@@ -14,7 +14,8 @@ from statistics import mean
 
 import trafilatura
 
-from wenju.sources import Document, ReadOptions, boilerplate, plan
+from wenju.sources import Document, ReadOptions, plan
+from wenju.sources.pages import boilerplate
 
 
 def ours(folder: Path) -> dict[str, str]:

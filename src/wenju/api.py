@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -33,7 +34,7 @@ from wenju.result.search import Question
 from wenju.result.state import State
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError
-from wenju.sources.names import readable
+from wenju.sources.files.names import readable
 from wenju.terms.rules import Rules
 from wenju.tokens.tokenizer import Tokenizer
 
@@ -57,7 +58,10 @@ def cluster(
     **options: Unpack[TextAndMethod],
 ) -> Clustering:
     """Cluster a path, a list of path objects, or texts, records or a DataFrame. Without k, choose it."""
-    reading, weighting = read_options(options, TextAndMethod), options.get("weighting", "tfidf")
+    reading, weighting = (
+        replace(read_options(options, TextAndMethod), needs_many=True),
+        options.get("weighting", "tfidf"),
+    )
     seeds = seed_words_of(seed_words or {})
     stop_words = word_list(options.get("stop_words"))
     request = Request(
@@ -97,7 +101,7 @@ def table(
     **options: Unpack[Method],
 ) -> Clustering:
     """Cluster the rows of a file of numbers, an array or a DataFrame."""
-    from wenju.sources.numbers import read_table
+    from wenju.sources.tables.numbers import read_table
 
     require_known(options, Method)
     request = Request(k, search_of(options), {}, as_tuple(seed_docs), seed_centres, trace=trace)
@@ -131,7 +135,9 @@ def similar(
             raise UsageError("a saved result keeps its own settings for words: leave those options out")
         return saved.similar(to=to, text=text, file=file, all=all, n=n)
     with threads.use(jobs):
-        corpus, counter = read(inputs, read_options(options, Text), Counter(tokenizer_of(options)))
+        corpus, counter = read(
+            inputs, replace(read_options(options, Text), needs_many=True), Counter(tokenizer_of(options))
+        )
         index = Index(corpus, _rules(options, counter.tokenizer), options.get("weighting", "tfidf"))
         return list(question.answer(index, counter, options.get("encoding")))
 
@@ -149,7 +155,9 @@ def dupes(
     if saved := _saved(inputs, jobs):
         return saved.dupes(threshold, keep_list=keep_list)
     with threads.use(jobs):
-        corpus, _ = read(inputs, read_options(options), Counter(Tokenizer(), counts_words=False))
+        corpus, _ = read(
+            inputs, replace(read_options(options), needs_many=True), Counter(Tokenizer(), counts_words=False)
+        )
         return deduplicating.deduplicate(corpus, threshold, keep_list)
 
 
@@ -158,7 +166,9 @@ def vectorize(
 ) -> Vectors:
     """The documents' matrix, with its vocabulary and ids."""
     with threads.use(jobs):
-        corpus, counter = read(inputs, read_options(options, Text), Counter(tokenizer_of(options)))
+        corpus, counter = read(
+            inputs, replace(read_options(options, Text), needs_many=True), Counter(tokenizer_of(options))
+        )
         return vectors_of(
             corpus, _rules(options, counter.tokenizer), options.get("weighting", "tfidf"), min_df, max_df
         )

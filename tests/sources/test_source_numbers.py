@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wenju.runtime.errors import InputError
-from wenju.sources.figures import number_in
-from wenju.sources.numbers import read_table
+from wenju.sources.tables.figures import number_in
+from wenju.sources.tables.numbers import read_table
 
 VALUES = [[1234.5, 0.25], [-2, 0.5], [30, 0.125]]
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from wenju.runtime.errors import InputError
-from wenju.sources.boilerplate import learn, strip, tally
+from wenju.sources.pages.boilerplate import learn, strip, tally
 
 STORIES = [f"第{number}支球队昨晚在主场获胜，教练称赞了全队的防守表现和拼搏精神。" for number in range(12)]
 

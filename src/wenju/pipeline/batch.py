@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from wenju.arrays.hashing import hash_rows
 from wenju.arrays.kernels import Hashes, Indexes, Rows
 from wenju.arrays.sparse import matrix_of, offsets
-from wenju.sources import Document, Item, Note, Skipped, boilerplate, title_of
+from wenju.sources import Document, Item, Note, Skipped, title_of
+from wenju.sources.pages import boilerplate
 from wenju.terms.counts import Counts, Words, count
 from wenju.terms.strings import Strings
 from wenju.tokens.tokenizer import Tokenizer
@@ -176,7 +177,7 @@ class Counter(NamedTuple):
 
 
 def _record(document: Document) -> tuple[Any, ...]:
-    _, _, fields, columns, written, page = document
+    _, _, fields, columns, written, page = document[:6]
     path = (
         written if written.isprintable() else [*map(ord, written)]
     )  # JSON cannot hold a name that is not UTF-8

@@ -14,7 +14,8 @@ from wenju.pipeline.batch import Batch, Counter, Summary
 from wenju.pipeline.shelf import LocalShelf, Shelf
 from wenju.runtime.errors import InputError, UsageError
 from wenju.runtime.notices import counted, notice, progress
-from wenju.sources import Document, ReadOptions, Skipped, UniqueIds, boilerplate, plan
+from wenju.sources import Document, ReadOptions, Skipped, UniqueIds, plan
+from wenju.sources.pages import boilerplate
 from wenju.terms.counts import Counts, merge
 
 _SKIPS_NAMED = 3

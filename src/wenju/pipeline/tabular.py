@@ -22,7 +22,7 @@ from wenju.pipeline.shelf import LocalShelf
 from wenju.pipeline.tracing import tracer, with_copies
 from wenju.runtime.errors import InputError, UsageError, require_choice
 from wenju.runtime.notices import counted, notice, progress
-from wenju.sources.numbers import NumberTable
+from wenju.sources.tables.numbers import NumberTable
 
 SCALES = ("zscore", "mean", "minmax", "none")
 _ROWS_PER_BATCH = 20_000

@@ -93,7 +93,7 @@ def _for_new_documents(state: State, min_score: float | None) -> Model:
 def _read(state: State, inputs: Any, options: ReadOptions, scheduler: Any) -> Corpus:
     if not isinstance(centres := state.model.first, TableCentres):
         return read(inputs, options, state.counter, scheduler, learn_boilerplate=False)[0]
-    from wenju.sources.numbers import read_table
+    from wenju.sources.tables.numbers import read_table
 
     if isinstance(inputs, list) and inputs and isinstance(inputs[0], os.PathLike):
         if len(inputs) > 1:

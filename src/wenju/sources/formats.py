@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources import archives, documents, json_records, kinds, pages, tables
 from wenju.sources.decoding import decode
+from wenju.sources.files import archives, documents, kinds
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import Budget, ExpansionError, peekable
 from wenju.sources.origin import Origin
+from wenju.sources.pages import html
+from wenju.sources.tables import json_records, readers
 
 
 def read_file(origin: Origin) -> Iterator[Item]:
@@ -80,13 +82,13 @@ _READERS: dict[str, Callable[[Any, Origin], Iterable[Item]]] = {
     "text": documents.read_plain,
     "docx": documents.read_docx,
     "pdf": documents.read_pdf,
-    "page": pages.read_page,
-    "warc": pages.read_warc,
+    "page": html.read_page,
+    "warc": html.read_warc,
     "json": json_records.read_json,
     "jsonl": json_records.read_json_lines,
-    "delimited": tables.read_delimited,
-    "workbook": tables.read_workbook,
-    "parquet": tables.read_parquet,
+    "delimited": readers.read_delimited,
+    "workbook": readers.read_workbook,
+    "parquet": readers.read_parquet,
     "zip": lambda stream, origin: _read_members(archives.zip_members(stream, origin)),
     "tar": lambda stream, origin: _read_members(archives.tar_members(stream, origin)),
 }

@@ -19,6 +19,11 @@ class ReadOptions:
     lines: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    needs_many: bool = False
+    """The command has no use for a single document, so a lone text file is read line by line."""
+    usual_text_columns: tuple[str, ...] = ()
+    usual_id_column: str | None = None
+    """A saved result's columns. They stand in for the two options above in records that have them."""
 
     def __post_init__(self) -> None:
         try:
@@ -39,6 +44,8 @@ class Document(NamedTuple):
     """The absolute path of the plain file that is this one document, if there is one."""
     page: bool = False
     """A web page, whose boilerplate is still to be stripped."""
+    numbered: bool = False
+    """Its id is only its place among the records or lines, and says nothing of which document it is."""
 
 
 class Skipped(NamedTuple):

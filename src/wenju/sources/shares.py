@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from wenju.runtime.errors import InputError, UsageError
-from wenju.sources import formats, kinds
-from wenju.sources.folders import File, walk
+from wenju.sources import formats
+from wenju.sources.files import kinds
+from wenju.sources.files.folders import File, walk
+from wenju.sources.files.names import readable
 from wenju.sources.items import Item, ReadOptions, Skipped
 from wenju.sources.limits import MB
-from wenju.sources.names import readable
 from wenju.sources.origin import Origin
-from wenju.sources.records import read_objects
+from wenju.sources.tables.records import read_objects
 
 _FILES_IN_A_SHARE = 500
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError, import_extra
-from wenju.sources import kinds
-from wenju.sources.delimited import delimited_table
-from wenju.sources.headers import Table
+from wenju.sources.files import kinds
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import peekable, seekable
 from wenju.sources.origin import Origin
-from wenju.sources.records import Record, read_records
+from wenju.sources.tables.delimited import delimited_table
+from wenju.sources.tables.headers import Table
+from wenju.sources.tables.records import Record, read_records
+from wenju.sources.tables.workbooks import workbook_tables
 from wenju.sources.values import plain
-from wenju.sources.workbooks import workbook_tables
 
 
 def read_delimited(stream: Any, origin: Origin) -> Iterator[Item]:

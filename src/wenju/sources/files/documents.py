@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError, import_extra
-from wenju.sources import kinds
-from wenju.sources.archives import open_zip
 from wenju.sources.decoding import decode, doubt_about, open_text
+from wenju.sources.files import kinds
+from wenju.sources.files.archives import open_zip
 from wenju.sources.items import Document, Item
 from wenju.sources.limits import (
     LOADED_BYTES,
@@ -42,7 +42,7 @@ def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
         text = line.removesuffix("\n")
         if "\ufffd" in text:
             yield from doubt_about(text)
-        yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",))
+        yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",), numbered=True)
 
 
 def read_docx(stream: Any, origin: Origin) -> Iterator[Item]:

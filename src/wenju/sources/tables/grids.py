@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wenju.runtime.errors import InputError, UsageError
-from wenju.sources import archives, kinds
-from wenju.sources.columns import folded
 from wenju.sources.decoding import opened
-from wenju.sources.delimited import delimited_table
+from wenju.sources.files import archives, kinds
+from wenju.sources.files.names import readable
 from wenju.sources.formats import damaged
-from wenju.sources.headers import REPEATED_HEADER, Table, distinct_names
 from wenju.sources.items import ReadOptions, Skipped
 from wenju.sources.limits import Budget, peekable
-from wenju.sources.names import readable
 from wenju.sources.origin import Origin
+from wenju.sources.tables.columns import folded
+from wenju.sources.tables.delimited import delimited_table
+from wenju.sources.tables.headers import REPEATED_HEADER, Table, distinct_names
+from wenju.sources.tables.workbooks import workbook_tables
 from wenju.sources.values import plain
-from wenju.sources.workbooks import workbook_tables
 
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計"})
 

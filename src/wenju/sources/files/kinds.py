@@ -3,8 +3,8 @@
 import codecs
 import re
 
+from wenju.sources.files.names import is_included
 from wenju.sources.items import ReadOptions
-from wenju.sources.names import is_included
 
 _EXTENSIONS = {
     "text": "txt text md markdown rst",

@@ -5,11 +5,11 @@ from itertools import chain, islice
 from typing import Any
 
 from wenju.runtime.errors import InputError, UsageError
-from wenju.sources.columns import find_column, listed, obvious_text_column, require_column
 from wenju.sources.decoding import doubt_about
-from wenju.sources.headers import distinct_names
 from wenju.sources.items import Document, Item, Note, Skipped
 from wenju.sources.origin import Origin
+from wenju.sources.tables.columns import find_column, listed, obvious_text_column, require_column
+from wenju.sources.tables.headers import distinct_names
 from wenju.sources.values import as_text, plain
 
 Record = dict[str, Any]
@@ -29,6 +29,8 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
     columns = list(dict.fromkeys(chain.from_iterable(sample)))
     options, prefix = origin.options, origin.prefix
     chosen = tuple(require_column(name, columns, "--text-column") for name in options.text_columns)
+    if not chosen and all(usual := [find_column(name, columns) for name in options.usual_text_columns]):
+        chosen = tuple(filter(None, usual))
     if not chosen:
         chosen = (obvious_text_column(sample, columns),)
         if columns != ["text"]:
@@ -36,7 +38,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
     if options.id_column:
         id_column: Any = require_column(options.id_column, columns, "--id-column")
     else:
-        id_column = find_column("id", columns)
+        id_column = find_column(options.usual_id_column or "id", columns) or find_column("id", columns)
 
     only_column: Any = chosen[0] if len(chosen) == 1 else None
     new, number = tuple.__new__, 0  # Twice as fast as calling Document.
@@ -48,14 +50,15 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         name = record.get(id_column)
         if type(name) is not str:
             name = as_text(name)
+        numbered = not name.strip()
         name = prefix + (name.strip() or str(number))
         text = record.get(only_column)
         if type(text) is str:
-            yield new(Document, (name, text, record, chosen, "", False))
+            yield new(Document, (name, text, record, chosen, "", False, numbered))
             if "\ufffd" in text:
                 yield from doubt_about(text)
         else:
-            yield _joined(name, record, chosen)
+            yield _joined(name, record, chosen)._replace(numbered=numbered)
 
 
 def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources import kinds, names
+from wenju.sources.files import kinds, names
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import ARCHIVE_DEPTH, MB, peekable, seekable
 from wenju.sources.origin import Origin

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources import kinds
-from wenju.sources.archives import open_zip
-from wenju.sources.delimited import delimited_table
-from wenju.sources.headers import Row, Table, table_of
+from wenju.sources.files import kinds
+from wenju.sources.files.archives import open_zip
 from wenju.sources.limits import MB, SHEET_CELLS, seekable
 from wenju.sources.origin import Origin
+from wenju.sources.tables.delimited import delimited_table
+from wenju.sources.tables.headers import Row, Table, table_of
 from wenju.sources.values import plain
 
 _WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})\d')

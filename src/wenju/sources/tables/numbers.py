@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wenju.runtime.errors import InputError
-from wenju.sources.columns import ID_NAMES, folded, listed, require_column
-from wenju.sources.figures import decimal_mark, is_missing, number_in, possible_marks
-from wenju.sources.grids import Grid, load_grid, numbered_columns
 from wenju.sources.ids import UniqueIds
+from wenju.sources.tables.columns import ID_NAMES, folded, listed, require_column
+from wenju.sources.tables.figures import decimal_mark, is_missing, number_in, possible_marks
+from wenju.sources.tables.grids import Grid, load_grid, numbered_columns
 from wenju.sources.values import as_text
 
 _ID_ENDING = re.compile(r"(?:[_ .-](?i:id|no\.?)|[a-z]I[Dd]|[^ -~](?i:id)|编号|编码|代码|号码)$")

@@ -13,7 +13,7 @@ from wenju.sources.decoding import decode, encoding_of, open_text
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, VALUE_DEPTH, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
-from wenju.sources.records import Record, read_records
+from wenju.sources.tables.records import Record, read_records
 from wenju.sources.values import plain
 
 # orjson rounds an integer past 64 bits to a float, and reads deeper nesting than it can write.

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 from typing import Any
 
-from wenju.sources.columns import is_usual_name
 from wenju.sources.decoding import open_text
-from wenju.sources.figures import possible_marks
-from wenju.sources.headers import Row, Table, table_of
 from wenju.sources.items import Skipped
 from wenju.sources.limits import DOCUMENT_BYTES, with_bounded_lines
 from wenju.sources.origin import Origin
+from wenju.sources.tables.columns import is_usual_name
+from wenju.sources.tables.figures import possible_marks
+from wenju.sources.tables.headers import Row, Table, table_of
 
 # On a tie the earlier wins: a comma in every row of a semicolon file is a decimal comma.
 _SEPARATORS = "\t;|,"

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from wenju.sources import kinds, names
+from wenju.sources.files import kinds, names
 from wenju.sources.items import ReadOptions, Skipped
 
 File = tuple[str, str]

@@ -7,10 +7,10 @@ from itertools import chain, islice
 from statistics import median
 from typing import Any, NamedTuple
 
-from wenju.sources.columns import folded, is_usual_name
 from wenju.sources.dates import date_in
-from wenju.sources.figures import possible_marks
 from wenju.sources.items import Skipped
+from wenju.sources.tables.columns import folded, is_usual_name
+from wenju.sources.tables.figures import possible_marks
 from wenju.sources.values import as_text
 
 Row = tuple[int, list[Any]]

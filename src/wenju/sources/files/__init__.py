@@ -1,0 +1,1 @@
+"""Folders, archives, what kind a file is, and the files that are one document each."""

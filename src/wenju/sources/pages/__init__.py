@@ -1,0 +1,1 @@
+"""Web pages, saved singly or in WARC files, and their boilerplate."""

@@ -1,0 +1,1 @@
+"""Rows and records: CSV, workbooks, JSON, Parquet, and tables of numbers."""
