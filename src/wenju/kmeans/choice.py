@@ -20,19 +20,18 @@ AGREEMENT_POWER = 0.15  # enough to settle near-ties, of which modularity has ma
 MOST_CLUSTERS = 200
 _NULL_ROWS = 600
 _ROWS_TO_HALVE = 200
-_FEW_COLUMNS = 20
 _LOOP = Loop(tolerance=3e-4)
 
 Score = Callable[[Fit], float]
 
 
-class _Scored(NamedTuple):
+class Scored(NamedTuple):
     space: Points  # where the clusters are grown
     score: Score
     closeness: float = 1.0  # of neighbours: in a few rows chance makes groups too, but looser ones
 
 
-Scoring = Callable[[Points], _Scored]
+Scoring = Callable[[Points], Scored]
 
 
 class Choice(NamedTuple):
@@ -52,12 +51,12 @@ def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state:
     shared = topics.shared_columns(matrix)
     linked = np.flatnonzero(np.diff(shared.indptr))
 
-    def scoring(rows: Points) -> _Scored:
+    def scoring(rows: Points) -> Scored:
         neighbours = top_matches(
-            rows.matrix, rows.matrix, _neighbour_count(rows), np.arange(len(rows), dtype=np.int32)
+            rows.matrix, rows.matrix, neighbour_count(rows), np.arange(len(rows), dtype=np.int32)
         )
         space = topics.embedded(rows.matrix, 1 + min(len(rows) // 30, 25), random_state)
-        return _Scored(space, _modularity(neighbours.rows), float(neighbours.scores.mean()))
+        return Scored(space, modularity(neighbours.rows), float(neighbours.scores.mean()))
 
     def shuffled(rows: csr_array) -> csr_array:
         dealt = csr_array(
@@ -67,33 +66,10 @@ def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state:
         return sparse.unit_rows(dealt)
 
     points = Points(shared[linked] if len(linked) > max(low, 2) else matrix, "cosine")
-    return _choose(points, scoring, shuffled, (low, high), random)
+    return choose(points, scoring, shuffled, (low, high), random)
 
 
-def choose_for_numbers(points: Points, low: int, high: int | None, random_state: int) -> Choice:
-    """By the Calinski-Harabasz ratio or, with many columns, where that always favours 2, by modularity."""
-    random = np.random.default_rng(random_state)
-    few = points.matrix.shape[1] <= _FEW_COLUMNS
-    points = points.take(
-        np.arange(min(len(points), max(SAMPLE_ROWS if few else SAMPLE_ROWS // 2, 3 * (high or low))))
-    )
-
-    def scoring(rows: Points) -> _Scored:
-        if few:
-            return _Scored(rows, _variance_ratio(rows))
-        costs = rows.costs(rows.matrix).T
-        np.fill_diagonal(costs, np.inf)
-        count = _neighbour_count(rows)
-        return _Scored(rows, _modularity(np.argpartition(costs, count - 1, axis=1)[:, :count]))
-
-    def shuffled(rows: np.ndarray) -> np.ndarray:
-        uniform = random.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape).astype(rows.dtype)
-        return uniform if few else random.permuted(rows, axis=0)
-
-    return _choose(points, scoring, shuffled, (low, high), random)
-
-
-def _choose(
+def choose(
     points: Points,
     scoring: Scoring,
     shuffled: Callable,
@@ -105,7 +81,7 @@ def _choose(
     space, score, _ = scoring(points)
     agreement = _agreement(space, random) if points.is_sparse and len(space) >= _ROWS_TO_HALVE else None
     fits: dict[int, tuple[float, Fit]] = {}
-    for fit in _grown(space, _single(space), _sizes(low, high), random):
+    for fit in grown(space, single(space), sizes_to_try(low, high), random):
         k = len(fit.centres)
         fits[k] = score(fit) * (agreement(fit) ** AGREEMENT_POWER if agreement else 1), fit
         best = max(fits, key=lambda size: fits[size][0])
@@ -114,7 +90,7 @@ def _choose(
     if not points.is_sparse:  # among numbers, a sharp peak can lie between two of the sizes tried
         below = max((k for k in fits if k < best), default=best)
         above = min((k for k in fits if k > best), default=best)
-        for fit in _grown(space, fits[below][1], list(range(below + 1, above)), random):
+        for fit in grown(space, fits[below][1], list(range(below + 1, above)), random):
             if score(fit) > fits.get(len(fit.centres), (-np.inf,))[0]:
                 fits[len(fit.centres)] = score(fit), fit
     scores = {k: fits[k][0] for k in sorted(fits)}
@@ -133,25 +109,25 @@ def _beats_chance(
 
     def score_of(matrix: np.ndarray | csr_array) -> float:
         space, score, closeness = scoring(Points(matrix, points.metric))
-        *_, fit = _grown(space, _single(space), sorted({*_sizes(2, k), k}), random)
+        *_, fit = grown(space, single(space), sorted({*sizes_to_try(2, k), k}), random)
         return score(fit) * closeness
 
     real, chance = score_of(rows), score_of(shuffled(rows))
     return real > chance + 0.25 * abs(chance) and real > 0
 
 
-def _sizes(low: int, high: int) -> list[int]:
+def sizes_to_try(low: int, high: int) -> list[int]:
     sizes = [low]
     while sizes[-1] < high:
         sizes.append(min(high, sizes[-1] + max(1, sizes[-1] // 7)))
     return sizes
 
 
-def _single(points: Points) -> Fit:
+def single(points: Points) -> Fit:
     return iterate(points, points.as_centres(np.arange(1)), _LOOP)
 
 
-def _grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generator) -> Iterator[Fit]:
+def grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generator) -> Iterator[Fit]:
     for size in sizes:
         while (k := len(fit.centres)) < size:
             fit = iterate(points, swaps.grow(points, fit, min(size - k, k), random), _LOOP)
@@ -162,11 +138,11 @@ def _grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generat
 def _agreement(points: Points, random: np.random.Generator) -> Score:
     """The mean adjusted Rand index between a fit and those of two halves. Fits must come in rising size."""
     halves = [points.take(np.arange(first, len(points), 2)) for first in (0, 1)]
-    fits = [_single(half) for half in halves]
+    fits = [single(half) for half in halves]
 
     def score(fit: Fit) -> float:
         size = [min(len(fit.centres), len(points) // 2)]
-        fits[:] = [next(_grown(half, last, size, random)) for half, last in zip(halves, fits, strict=True)]
+        fits[:] = [next(grown(half, last, size, random)) for half, last in zip(halves, fits, strict=True)]
         labels = [fit.nearest.labels, *(points.nearest(last.centres).labels for last in fits)]
         return max(float(np.mean([_adjusted_rand(*pair) for pair in combinations(labels, 2)])), 0.01)
 
@@ -181,12 +157,12 @@ def _adjusted_rand(first: NDArray, second: NDArray) -> float:
     return float((both - chance) / max((one + other) / 2 - chance, 1))
 
 
-def _neighbour_count(points: Points) -> int:
+def neighbour_count(points: Points) -> int:
     wanted = min(len(points) // 10, round(NEIGHBOURS * (len(points) / SAMPLE_ROWS) ** 0.5))
     return min(max(wanted, 2), len(points) - 1)
 
 
-def _modularity(neighbours: NDArray[np.integer]) -> Score:
+def modularity(neighbours: NDArray[np.integer]) -> Score:
     sources, targets = np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]
     degrees = np.bincount(np.concatenate([sources, targets]), minlength=len(neighbours)) / max(
         2 * len(sources), 1
@@ -196,15 +172,5 @@ def _modularity(neighbours: NDArray[np.integer]) -> Score:
         labels = fit.nearest.labels
         inside = np.count_nonzero(labels.take(sources) == labels.take(targets)) / max(len(sources), 1)
         return float(inside - np.square(np.bincount(labels, degrees)).sum())
-
-    return score
-
-
-def _variance_ratio(points: Points) -> Score:
-    total, count = _single(points).inertia, points.weights.sum()
-
-    def score(fit: Fit) -> float:
-        k = len(fit.centres)
-        return float((total - fit.inertia) / max(k - 1, 1) / max(fit.inertia, 1e-12 * total) * (count - k))
 
     return score

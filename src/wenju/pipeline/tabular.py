@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats
-from wenju.kmeans.choice import Choice, choose_for_numbers
+from wenju.kmeans.choice import Choice
+from wenju.kmeans.number_choice import choose_for_numbers
 from wenju.kmeans.points import METRICS
 from wenju.kmeans.rows import Distinct
 from wenju.kmeans.solver import solve
