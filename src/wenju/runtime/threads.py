@@ -3,62 +3,102 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import TypeVar
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from wenju.runtime import blas
+from wenju.runtime.cores import usable_cores
 from wenju.runtime.errors import require_whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_AHEAD = 2  # items drawn for each thread: one to work on, and one so that it need not wait for the next
+
+
+class _Workers(NamedTuple):
+    jobs: int
+    pool: ThreadPoolExecutor | None  # None in a stream, which keeps no threads between its steps
+
 
 class _Current(threading.local):
     """Unset in the pool's own threads, so that work started there runs in line and cannot deadlock."""
 
-    pool: ThreadPoolExecutor | None = None
-    jobs = 1
+    workers: _Workers | None = None
 
 
 _current = _Current()
 
+if hasattr(os, "register_at_fork"):  # a child process has none of the pool's threads
+    os.register_at_fork(after_in_child=lambda: setattr(_current, "workers", None))
+
 
 @contextmanager
 def use(jobs: int | None = None) -> Iterator[None]:
-    """Run the `each` calls of this block on `jobs` threads (default: every core)."""
+    """Run the `each` calls of this block on `jobs` threads (default: every core that we may use).
+
+    A block within another shares its threads. A generator must not yield inside the block: see `streamed`.
+    """
     require_whole("--jobs", 1 if jobs is None else jobs, 1)
-    if _current.pool is not None:
+    if _current.workers and _current.workers.pool:
         yield
         return
-    import numpy  # noqa: F401  (its BLAS must be loaded to be limited)
-
-    _current.jobs = jobs or _cores()
-    pool = _current.pool = ThreadPoolExecutor(_current.jobs, thread_name_prefix="wenju")
-    try:
-        # BLAS would compete with the pool, and its sums can depend on its thread count.
-        with threadpool_limits(1, user_api="blas"):
+    jobs = jobs or usable_cores()
+    with _new_pool(jobs) as pool:
+        outer, _current.workers = _current.workers, _Workers(jobs, pool)
+        try:
             yield
+        finally:
+            _current.workers = outer
+
+
+def streamed(
+    make_iterator: Callable[[], Iterable[Item]], jobs: int | None = None
+) -> Generator[Item, None, None]:
+    """The items of an iterator whose `each` calls run on `jobs` threads.
+
+    Between two items there are no threads and BLAS is not limited, so the caller may do anything then:
+    read another stream, fork, or never come back.
+    """
+    require_whole("--jobs", 1 if jobs is None else jobs, 1)
+    workers = _Workers(jobs or usable_cores(), None)
+
+    def items() -> Generator[Item, None, None]:
+        yield from make_iterator()
+
+    iterator = items()
+    try:
+        while True:
+            callers, _current.workers = _current.workers, workers
+            try:
+                item = next(iterator)
+            except StopIteration:
+                return
+            finally:
+                _current.workers = callers
+            yield item
     finally:
-        _current.pool = None
-        pool.shutdown(cancel_futures=True)
+        iterator.close()
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Items are drawn in the caller's thread, only a few ahead of the results."""
-    pool = _current.pool
-    if pool is None:
+    workers = _current.workers
+    if workers is None:
         yield from map(work, items)
-        return
-    running: deque[Future[Result]] = deque()
-    for item in items:
-        running.append(pool.submit(work, item))
-        if len(running) > 2 * _current.jobs:
+    elif workers.pool is None:
+        yield from _in_rounds(work, iter(items), workers.jobs)
+    else:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(workers.pool.submit(work, item))
+            if len(running) > _AHEAD * workers.jobs:
+                yield running.popleft().result()
+        while running:
             yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
 
 
 def over_rows(work: Callable[[int, int], Result], rows: int, step: int) -> list[Result]:
@@ -68,6 +108,23 @@ def over_rows(work: Callable[[int, int], Result], rows: int, step: int) -> list[
     return list(each(lambda start: work(start, min(start + step, rows)), range(0, rows, step)))
 
 
-def _cores() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count() or 1
+def _in_rounds(work: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:
+    """Finish a few items on a pool of their own, and only then hand over their results."""
+    while True:
+        with _new_pool(jobs) as pool:  # not made current: `items` may be an `each` that outlives the round
+            futures = [pool.submit(work, item) for item in islice(items, _AHEAD * jobs)]
+            wait(futures)
+        for future in futures:
+            yield future.result()
+        if len(futures) < _AHEAD * jobs:
+            return
+
+
+@contextmanager
+def _new_pool(jobs: int) -> Iterator[ThreadPoolExecutor]:
+    with blas.on_one_thread() as limit_this_thread:
+        pool = ThreadPoolExecutor(jobs, thread_name_prefix="wenju", initializer=limit_this_thread)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
