@@ -64,7 +64,7 @@ CASES = {
     "a.gz": (nested, "nested more than"),
     "a.json": (lambda: "[" * 100_000, "nested more than"),
     "a.html": (lambda: "<ul><li>x" * 200_000, "nested thousands deep"),
-    "a.xlsx": (far_cell, "spans more than"),
+    "a.xlsx": (far_cell, "reaches out to XFD1048576"),
 }
 
 

@@ -5,11 +5,11 @@ import datetime
 import io
 import json
 
-import openpyxl
 import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sheets import workbook
 
 from wenju.runtime.errors import InputError
 
@@ -24,16 +24,6 @@ FIELDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 
 def delimited(rows, **dialect):
     csv.writer(buffer := io.StringIO(), **dialect).writerows(rows)
-    return buffer.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 
@@ -59,10 +49,10 @@ def test_any_cell_survives_csv(read, tmp_path_factory, texts, separator):
     assert read(path, encoding="utf-8").texts == texts
 
 
-def test_bad_rows_are_located(read, save):
-    found = read(save("a.csv", 'id,text\n1,fine\n2,one, two\nid,text\n3,ok\n4,"open\n5,lost\n'))
-    assert found.ids == ["1", "3"]
-    assert set(found.skipped) == {"a.csv:3", "a.csv:4", "a.csv:6-7"}
+def test_bad_rows_are_kept(read, save):
+    found = read(save("a.csv", 'id,text\n1,fine\n2,one, two\nid,text\n3,ok\n4,"open\n5,next\n'))
+    assert found.texts == ["fine", "one, two", "ok", '"open', "next"]
+    assert found.skipped == {"a.csv:4": "the header again"}
     assert read(save("a.tsv", 'id\ttext\n1\t"Hi" she said\n')).texts == ['"Hi" she said']
     assert read(save("b.csv", "text\n" + "长" * 140_000)).texts == ["长" * 140_000]
     assert read(save("c.csv", "text\none, two\nthree, four\n")).texts == ["one, two", "three, four"]

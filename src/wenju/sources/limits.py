@@ -1,4 +1,4 @@
-"""The limits on input, and the streams that enforce them. docs/inputs.md states them for users."""
+"""The limits on input, and the streams that enforce them. docs/inputs.md and records.md state them."""
 
 import io
 from dataclasses import dataclass
@@ -14,7 +14,11 @@ FREE_EXPANSION = 256 * MB
 EXPANSION_RATIO = 200
 ARCHIVE_DEPTH = 6
 VALUE_DEPTH = 100
-SHEET_CELLS = 100_000_000
+WORKBOOK_BYTES = 512 * MB
+WORKBOOK_RATIO = 100
+"""Unpacking a workbook may take WORKBOOK_BYTES of memory, and this many times the file's size on top."""
+LINE_BYTES = 100
+"""The least that an unpacked line counts for: reading one costs time, however short it is."""
 PAGE_NESTING = 100_000_000
 """The depths of all of a page's tags, summed: the parser's time grows with this."""
 HEAD_BYTES = MB
@@ -70,17 +74,24 @@ def peekable(stream: Any, watch: Any = None) -> io.BufferedReader:
     return io.BufferedReader(_Watched(stream, watch), HEAD_BYTES)
 
 
-def with_bounded_lines(stream: Any) -> io.BufferedReader:
-    """A peekable view that refuses an endless line, at no cost per line."""
+def with_bounded_lines(stream: Any, budget: Budget | None = None) -> io.BufferedReader:
+    """A peekable view that refuses an endless line, at no cost per line.
+
+    Give the `budget` if the stream is being unpacked, so that a flood of short lines is refused too.
+    """
     unbroken = 0
 
     def watch(data: bytes) -> None:
         nonlocal unbroken
-        unbroken = 0 if b"\n" in data or b"\r" in data else unbroken + len(data)
-        if unbroken > DOCUMENT_BYTES:
+        end = b"\n" if b"\n" in data else b"\r"
+        first = data.find(end)
+        if unbroken + (len(data) if first < 0 else first) > DOCUMENT_BYTES:
             raise InputError(
                 f"a line is longer than {DOCUMENT_BYTES // MB} MB: write one record on each line"
             )
+        unbroken = unbroken + len(data) if first < 0 else len(data) - data.rfind(end) - 1
+        if budget:
+            budget.spend(max(0, LINE_BYTES * data.count(end) - len(data)))
 
     return peekable(stream, watch)
 

@@ -31,6 +31,16 @@ def is_usual_name(cell: object) -> bool:
     return isinstance(cell, str) and len(cell) < 40 and folded(cell) in _USUAL_NAMES
 
 
+def distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell.strip() or f"column{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)
+
+
 def find_column(name: str, columns: Iterable[str]) -> str | None:
     """The column of exactly this name, else the one that differs only in case, width or outer spaces."""
     alike = [column for column in columns if folded(column) == folded(name)]
@@ -49,6 +59,14 @@ def listed(columns: Sequence[str], most: int = 20) -> str:
     return shown + (f" and {len(columns) - most} more" if len(columns) > most else "")
 
 
+def _letters_of_prose(text: str) -> int:
+    """Estimated from its opening."""
+    opening = text.strip()[:200]
+    if not opening or _NOT_PROSE.fullmatch(opening):
+        return 0
+    return len(text) * sum(map(str.isalpha, opening)) // len(opening)
+
+
 def obvious_text_column(sample: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
     """The column with a name for text, or else the one with at least twice the prose of any other."""
     prose = dict.fromkeys(columns, 0)
@@ -56,8 +74,8 @@ def obvious_text_column(sample: Sequence[dict[str, Any]], columns: Sequence[str]
         for column, value in record.items():
             if isinstance(value, list) and all(isinstance(part, str) for part in value):
                 value = as_text(value)
-            if isinstance(value, str) and not _NOT_PROSE.fullmatch(value[:200].strip()):
-                prose[column] += len(value)
+            if isinstance(value, str):
+                prose[column] += _letters_of_prose(value)
     named = [column for column in columns if folded(column) in _TEXT_NAMES]
     most = max(prose.values(), default=0)
     # A name such as "comment" doesn't make the text of a column that is nearly empty beside another.

@@ -1,114 +1,108 @@
 """The rows of CSV, TSV and their relatives."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, takewhile
+from copy import copy
+from itertools import chain, islice, takewhile, tee
 from typing import Any
 
 from wenju.sources.decoding import open_text
-from wenju.sources.items import Skipped
-from wenju.sources.limits import DOCUMENT_BYTES, with_bounded_lines
+from wenju.sources.items import Note
+from wenju.sources.limits import with_bounded_lines
 from wenju.sources.origin import Origin
+from wenju.sources.tables.cells import Cells, Row, extent
 from wenju.sources.tables.columns import is_usual_name
 from wenju.sources.tables.figures import possible_marks
-from wenju.sources.tables.headers import Row, Table, table_of
+from wenju.sources.tables.overflow import length_without_prose
+from wenju.sources.tables.quoting import NO_SEPARATOR, Splitter
+from wenju.sources.tables.table import SAMPLE_ROWS, Table, table_of
 
 # On a tie the earlier wins: a comma in every row of a semicolon file is a decimal comma.
 _SEPARATORS = "\t;|,"
-_NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_SAMPLE_CHARACTERS = 1 << 15
-_SAMPLE_LINES = 30
+_TOP_ROWS = 10  # A header is looked for among these, to tell the separator.
+_AGREEING = 0.7  # Without a header, this share of the rows must be equally long; commas in prose are not.
 
 
 def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], spaces: bool = False) -> Table:
     """With `spaces`, runs of white space may separate the cells too."""
-    csv.field_size_limit(max(csv.field_size_limit(), DOCUMENT_BYTES))
-    text = open_text(with_bounded_lines(stream), origin.options.encoding, newline="")
-    opening = text.readlines(_SAMPLE_CHARACTERS)
-    opening += [line for _ in range(_SAMPLE_LINES - len(opening)) if (line := text.readline())]
-    if opening and (declared := _DECLARED.fullmatch(opening[0])):
-        opening[0], separator = "\n", declared[1]
-    else:
-        separator = _separator(opening, _SEPARATORS + " " * spaces)
-    if spaces and separator in (" ", _NO_SEPARATOR) and (figures := _figures_after_names(opening)):
-        named = (line.strip().rsplit(None, figures) for line in chain(opening, text))
-        return table_of(enumerate(named, 1), origin.name, asked_for)
-    rows = _rows(chain(opening, text), separator, _has_quoting(opening, separator), origin.name)
-    return table_of(rows, origin.name, asked_for)._replace(separator=separator)
+    bounded = with_bounded_lines(stream, origin.budget if origin.depth else None)
+    text = open_text(bounded, origin.options.encoding, newline="")
+    first = text.readline()
+    declared = _DECLARED.fullmatch(first)
+    # Each copy of a tee reads ahead by itself, and leaves its lines for the others.
+    (lines,) = tee(chain(["\n" if declared else first], text), 1)
+    separator = declared[1] if declared else _separator(lines, _SEPARATORS + " " * spaces)
+    if spaces and separator in (" ", NO_SEPARATOR):
+        figures = _figures_after_names(islice(copy(lines), SAMPLE_ROWS))
+        if figures:
+            named = (line.strip().rsplit(None, figures) for line in lines)
+            return table_of(enumerate(named, 1), origin.name, asked_for)
+    splitter = Splitter(separator, _usual_length(_sample(Splitter(separator), lines)))
+    _sample(splitter, lines)  # It learns how this file uses quotes.
+    splitter.doubtful = None
+    notes: list[Note] = []
+    table = table_of(_rows(splitter, lines, origin.name, notes), origin.name, asked_for, separator)
+    notes[:0] = table.notes
+    return table._replace(notes=notes)
 
 
-def _figures_after_names(lines: list[str]) -> int:
+def _rows(splitter: Splitter, lines: Iterator[str], source: str, notes: list[Note]) -> Iterator[Row]:
+    yield from splitter.rows(lines)
+    if splitter.doubtful:
+        first, last, are_rows = splitter.doubtful
+        reading = "rows of their own, with the quotes as text" if are_rows else "one row"
+        notes.append(
+            Note(f"{source}: lines {first} to {last} are between quotes, and were read as {reading}.")
+        )
+
+
+def _sample(splitter: Splitter, lines: Iterator[str]) -> list[Cells]:
+    return list(islice((cells for _, cells in splitter.rows(copy(lines)) if extent(cells)), SAMPLE_ROWS))
+
+
+def _usual_length(rows: list[Cells]) -> int:
+    """That of a header with a usual name, else the commonest."""
+    lengths = Counter(length_without_prose(row) for row in rows if len(row) > 1)
+    return len(_header(rows)) or max(lengths, key=lengths.__getitem__, default=1)
+
+
+def _header(rows: list[Cells]) -> Cells:
+    named = (row for row in rows[:_TOP_ROWS] if len(row) > 1 and any(map(is_usual_name, row)))
+    return next(named, [])
+
+
+def _separator(lines: Iterator[str], candidates: str) -> str:
+    """The one that gives most rows the same number of cells. csv.Sniffer is misled by titles and by prose."""
+    scores = {}
+    for separator in candidates:
+        rows = _sample(Splitter(separator), lines)
+        has_header = bool(_header(rows))
+        if not rows or (len(rows[0]) == 1 and is_usual_name(rows[0][0]) and not has_header):
+            continue
+        below_titles = rows[next((n for n, row in enumerate(rows[:_TOP_ROWS]) if len(row) > 1), 0) :]
+        lengths = Counter(length_without_prose(row) for row in below_titles if len(row) > 1)
+        agreeing = max(lengths.values(), default=0)
+        regular = agreeing >= _AGREEING * len(below_titles) or _has_keys(below_titles, separator)
+        if has_header or (regular and 3 * lengths.total() > len(rows)):
+            scores[separator] = (has_header, agreeing / len(rows))
+    return max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
+
+
+def _has_keys(rows: list[Cells], separator: str) -> bool:
+    """Whether ragged rows are a table all the same: they have tabs, or start with an id or a label."""
+    firsts = [row[0] for row in rows if len(row) > 1]
+    if separator == " " or len(firsts) < _AGREEING * len(rows):
+        return False
+    patterns = Counter(re.sub(r"\d+", "0", first) for first in firsts)
+    repeated = sum(count for pattern, count in patterns.items() if count > 2 and len(pattern) < 20)
+    return separator == "\t" or repeated >= _AGREEING * len(rows)
+
+
+def _figures_after_names(lines: Iterable[str]) -> int:
     """How many figures end each row, if rows differ in length only because some names hold spaces."""
     rows = [line.split() for line in lines if line.strip() and '"' not in line]
     named = [row for row in rows if not possible_marks(row[0]) and possible_marks(row[-1])]
     endings = {len(list(takewhile(possible_marks, reversed(row)))) for row in named}
     return endings.pop() if len(endings) == 1 and len(set(map(len, named))) > 1 else 0
-
-
-def _reader(lines: Iterable[str], separator: str, quoting: bool = True, strict: bool = False) -> Any:
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    return csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        strict=strict,
-    )
-
-
-def _separator(lines: list[str], candidates: str) -> str:
-    """The one that gives most rows the same number of cells. csv.Sniffer is misled by titles and by prose."""
-    scores = {}
-    for separator in candidates:
-        if not any(separator in line for line in lines):
-            continue
-        rows = [
-            row for row in _reader(lines, separator, _has_quoting(lines, separator)) if "".join(row).strip()
-        ]
-        if rows and len(rows[0]) == 1 and is_usual_name(rows[0][0]) and not _has_header(rows):
-            continue
-        below_titles = rows[next((n for n, row in enumerate(rows[:10]) if len(row) > 1), 0) :]
-        lengths = Counter(len(row) for row in below_titles if len(row) > 1)
-        agreeing = max(lengths.values(), default=0)
-        if agreeing and (
-            _has_header(rows) or (agreeing >= 0.7 * len(below_titles) and 3 * agreeing > len(rows))
-        ):
-            scores[separator] = (_has_header(rows), agreeing / len(rows))
-    return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
-
-
-def _has_header(rows: list[list[str]]) -> bool:
-    return any(len(row) > 1 and any(map(is_usual_name, row)) for row in rows[:10])
-
-
-def _has_quoting(lines: list[str], separator: str) -> bool:
-    """TSV and plain lines are often written without it, and then a quote is just a character."""
-    if separator not in ("\t", _NO_SEPARATOR):
-        return True
-    reader = _reader(lines, separator, strict=True)
-    try:
-        for _ in reader:
-            pass
-    except csv.Error as error:
-        return (
-            "end of data" in str(error) and len(lines) >= _SAMPLE_LINES
-        )  # The sample may end inside a cell.
-    return True
-
-
-def _rows(lines: Iterable[str], separator: str, quoting: bool, source: str) -> Iterator[Row | Skipped]:
-    reader = _reader(lines, separator, quoting, strict=True)
-    done = 0
-    while True:
-        try:
-            for cells in reader:
-                yield done + 1, cells
-                done = reader.line_num
-            return
-        except csv.Error as error:
-            span = f"{done + 1}" if reader.line_num == done + 1 else f"{done + 1}-{reader.line_num}"
-            yield Skipped(f"{source}:{span}", f"a quote is unclosed or misplaced ({error}): double it")
-            done = reader.line_num

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, 1 234, 12%, (7), ¥3."""
+"""Numbers as people write them: 1,234.5, 1.234,5, 1 234, 12%, (7), ¥3, 1.2亿."""
 
 import math
 import re
@@ -9,13 +9,15 @@ from typing import Any
 _FIGURE = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)[$€£¥]? ?(?P<late_sign>-?)"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d[.,]?)"
-    r"(?P<exponent>[eE][-+]?\d{1,3})? ?(?P<percent>%)?[€元]?(?(open)\))",
+    r"(?P<exponent>[eE][-+]?\d{1,3})? ?(?P<percent>%)?"
+    r"(?:(?P<unit>[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千)(?P<rest>\d{1,4}[万萬千])?[人次个件户台股吨]?)?[€元]?(?(open)\))",
     re.ASCII,
 )
 _WELL_FORMED = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:\{group}\d{{2,3}})*\{group}\d{{3}})(?:\{mark}\d*)?")
     for mark, group in (".,", ",.")
 }
+_POWERS = {"十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "?", "/"})
 
 
@@ -55,5 +57,6 @@ def number_in(cell: Any, mark: str) -> float:
         return math.nan
     digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
     exponent = int((parts["exponent"] or "e0")[1:]) - 2 * bool(parts["percent"])
-    negative = parts["open"] or parts["sign"] == "-" or parts["late_sign"]
-    return float(f"{'-' if negative else ''}{digits}e{exponent}")
+    exponent += sum(_POWERS[unit] for unit in parts["unit"] or "")
+    size = float(f"{digits}e{exponent}") + (number_in(parts["rest"], mark) if parts["rest"] else 0)
+    return -size if parts["open"] or parts["sign"] == "-" or parts["late_sign"] else size

@@ -13,6 +13,8 @@ from wenju.sources.decoding import decode, encoding_of, open_text
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, VALUE_DEPTH, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
+from wenju.sources.tables.cells import BLANKS
+from wenju.sources.tables.json_layouts import as_record, records_in
 from wenju.sources.tables.records import Record, read_records
 from wenju.sources.values import plain
 
@@ -20,6 +22,11 @@ from wenju.sources.values import plain
 _EXACT_TYPES = frozenset({str, int, bool, type(None)})
 _ONE_VALUE_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 _ONE_VALUE = re.compile(r"\s*(\[|\{[ \t]*[\r\n])")
+_OBJECT_LINE = re.compile(r"^[ \t]*\{.*\},?[ \t\r]*$", re.MULTILINE)
+_BETWEEN_VALUES = re.compile(r"\s*,?\s*")
+_DECODER = json.JSONDecoder(
+    strict=False, parse_int=lambda digits: int(digits) if len(digits) < 21 else digits
+)
 
 
 def read_json(stream: Any, origin: Origin) -> Iterator[Item]:
@@ -36,7 +43,8 @@ def read_json_lines(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def _read_by_line(stream: Any, origin: Origin) -> Iterator[Item]:
-    return read_records(_line_records(with_bounded_lines(stream), origin), origin)
+    bounded = with_bounded_lines(stream, origin.budget if origin.depth else None)
+    return read_records(_line_records(bounded, origin), origin)
 
 
 def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record | Skipped]:
@@ -47,24 +55,23 @@ def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record 
     found, fault = False, ""
     line: Any
     for number, line in enumerate(stream if as_bytes else open_text(stream, encoding), 1):
+        if line.isspace():
+            continue
         try:
             record = loads(line)
             quick = is_exact(map(type, record.values())) or _is_exact(record)
         except (ValueError, AttributeError):
             quick = False
-        if not quick:
-            line = decode(line, encoding) if as_bytes else line
-            if not line.strip("\0\x1a \t\r\n\u3000"):
-                continue
+        if quick and record:
+            found = True
+            yield record
+        elif line := (decode(line, encoding) if as_bytes else line).strip(BLANKS + "\ufeff"):
             try:
-                record = _as_record(_load_exactly(line.rstrip().removesuffix(",")))
+                yield from [as_record(value) for value in _load_exactly(line)]
+                found = True
             except InputError as error:
                 fault = fault or f"line {number}: {error}"
                 yield Skipped(f"{origin.name}:{number}", str(error))
-                continue
-        if record:
-            found = True
-            yield record
     if fault and not found:
         raise InputError(f"no line holds a JSON object; {fault}")
 
@@ -80,14 +87,15 @@ def _is_exact(value: Any, depth: int = 0) -> bool:
     )
 
 
-def _load_exactly(text: str) -> Any:
-    """The slow way, which also takes NaN, half a surrogate pair and raw control characters."""
+def _load_exactly(text: str) -> list[Any]:
+    """The values in the text, the slow way: it takes NaN, half a surrogate pair and control characters."""
+    values, position = [], 0
     try:
-        return plain(
-            json.loads(
-                text, strict=False, parse_int=lambda digits: int(digits) if len(digits) < 21 else digits
-            )
-        )
+        while position < len(text):
+            value, end = _DECODER.raw_decode(text, position)
+            values.append(plain(value))
+            position = _BETWEEN_VALUES.match(text, end).end()  # type: ignore[union-attr]  # It may be empty.
+        return values
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " if "\n" in text.strip() else ""
         raise InputError(
@@ -95,14 +103,6 @@ def _load_exactly(text: str) -> Any:
         ) from None
     except RecursionError:
         raise InputError(f"values are nested more than {VALUE_DEPTH} deep: flatten them") from None
-
-
-def _as_record(value: Any) -> Record:
-    if isinstance(value, dict):
-        return value
-    if value is None or isinstance(value, str):
-        return {"text": value or ""}
-    raise InputError("neither a JSON object nor a text: write each record as an object")
 
 
 def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
@@ -114,40 +114,27 @@ def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
     except ValueError:
         quick = False
     if not quick:
-        value = _load_exactly(decode(data, encoding).strip() or "[]")
-    del data
-    if isinstance(value, dict) and (rows := _rows_of_columns(value)):
-        value = rows
-    elif isinstance(value, dict) and (key := _key_of_records(value)):
-        yield Note(f"Read the records under the JSON key {key!r}.")
-        value = value[key]
-    yield from read_records(_list_records(value if isinstance(value, list) else [value], origin), origin)
-
-
-def _rows_of_columns(columns: Record) -> list[Record]:
-    """As pandas saves a table: {"text": {"0": ..., "1": ...}, ...}."""
-    first = next(iter(columns.values()), None)
-    if not isinstance(first, dict) or not all(map(str.isdecimal, first)):
-        return []
-    if not all(isinstance(cells, dict) and cells.keys() == first.keys() for cells in columns.values()):
-        return []
-    return [{name: cells[row] for name, cells in columns.items()} for row in first]
-
-
-def _key_of_records(wrapper: Record) -> str | None:
-    """The key whose list of records is most of the file, as in {"total": 2, "data": [...]}."""
-    sizes = {key: len(orjson.dumps(value)) for key, value in wrapper.items()}
-    key = max(sizes, key=sizes.__getitem__, default="")
-    value = wrapper.get(key)
-    if not (isinstance(value, list) and value and 2 * sizes[key] > sum(sizes.values())):
-        return None
-    return key if len(wrapper) == 1 or isinstance(value[0], dict) else None
-
-
-def _list_records(values: list[Any], origin: Origin) -> Iterator[Record | Skipped]:
-    for number, value in enumerate(values, 1):
+        text = decode(data, encoding).strip(BLANKS)
         try:
-            if record := _as_record(value):
-                yield record
-        except InputError as error:
-            yield Skipped(f"{origin.name}, item {number}", str(error))
+            values = _load_exactly(text)
+        except InputError:
+            if not _has_a_record_a_line(text):
+                raise
+            yield from _read_by_line(io.BytesIO(data), origin)  # A bad record then costs only itself.
+            return
+        value = values[0] if len(values) == 1 else _joined_lists(values)
+        del text
+    del data
+    notes: list[Note] = []
+    yield from read_records(records_in(value, origin.name, origin.options.text_columns, notes), origin)
+    yield from notes
+
+
+def _has_a_record_a_line(text: str) -> bool:
+    return 2 * sum(len(line[0]) for line in _OBJECT_LINE.finditer(text)) > len(text)
+
+
+def _joined_lists(values: list[Any]) -> list[Any]:
+    """Values that follow one another are records, rows, or batches of records."""
+    are_batches = all(isinstance(value, list) and all(isinstance(v, dict) for v in value) for value in values)
+    return [record for batch in values for record in batch] if are_batches else values

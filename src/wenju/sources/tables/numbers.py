@@ -9,6 +9,7 @@ import numpy as np
 
 from wenju.runtime.errors import InputError
 from wenju.sources.ids import UniqueIds
+from wenju.sources.items import Skipped
 from wenju.sources.tables.columns import ID_NAMES, folded, listed, require_column
 from wenju.sources.tables.figures import decimal_mark, is_missing, number_in, possible_marks
 from wenju.sources.tables.grids import Grid, load_grid, numbered_columns
@@ -30,6 +31,8 @@ class NumberTable(NamedTuple):
     fields: dict[str, list[Any]]
     """Every column as it was read. Empty for an array, which holds nothing but numbers."""
     notes: list[str]
+    skipped: list[Skipped]
+    """Titles, remarks, totals, and the rows of sheets that were left out."""
 
 
 def read_table(
@@ -64,12 +67,14 @@ def _from_array(array: np.ndarray, asked: Sequence[str], id_column: str | None) 
         )
     notes = [f"Columns used: {listed(used)}."]
     labels = array[:, every.index(naming)].tolist() if naming else None
-    return NumberTable(_row_names(labels, len(values), notes), used, values, {}, notes)
+    return NumberTable(_row_names(labels, len(values), notes), used, values, {}, notes, [])
 
 
 def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> NumberTable:
     every = list(grid.cells)
-    reasons = {column: _why_no_feature(column, cells, every) for column, cells in grid.cells.items()}
+    within = [column for column in every if column not in grid.margin]
+    reasons = {column: _why_no_feature(column, grid.cells[column], within) for column in within}
+    reasons |= dict.fromkeys(grid.margin, "beside the table")
     naming = require_column(id_column, every, "--id-column") if id_column else None
     used = _chosen(asked, every) or [c for c in every if not reasons[c] and c != naming]
     if not used:
@@ -83,7 +88,7 @@ def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> Numbe
     usual_mark = next(filter(None, marks.values()), None)
     values = np.column_stack([_numbers(grid, column, marks[column], usual_mark, notes) for column in used])
     names = _row_names(grid.cells[naming] if naming else None, len(values), notes)
-    return NumberTable(names, used, values, grid.cells, notes)
+    return NumberTable(names, used, values, grid.cells, notes, list(grid.skipped))
 
 
 def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:

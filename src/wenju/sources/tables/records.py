@@ -7,13 +7,25 @@ from typing import Any
 from wenju.runtime.errors import InputError, UsageError
 from wenju.sources.decoding import doubt_about
 from wenju.sources.items import Document, Item, Note, Skipped
+from wenju.sources.limits import DOCUMENT_BYTES, MB
 from wenju.sources.origin import Origin
-from wenju.sources.tables.columns import find_column, listed, obvious_text_column, require_column
-from wenju.sources.tables.headers import distinct_names
+from wenju.sources.tables.columns import (
+    distinct_names,
+    find_column,
+    listed,
+    obvious_text_column,
+    require_column,
+)
 from wenju.sources.values import as_text, plain
 
 Record = dict[str, Any]
 _SAMPLE = 200
+_SURELY_WITHIN_LIMIT = DOCUMENT_BYTES // 4  # A character takes four bytes at most.
+
+
+class NoRecordsError(InputError):
+    def __init__(self, message: str = "holds no records: check that it is complete") -> None:
+        super().__init__(message)
 
 
 def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterator[Item]:
@@ -25,7 +37,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         opening = list(islice(records, _SAMPLE))
     sample = [record for record in opening if isinstance(record, dict)]
     if not sample:
-        raise InputError("holds no records: check that it is complete")
+        raise NoRecordsError
     columns = list(dict.fromkeys(chain.from_iterable(sample)))
     options, prefix = origin.options, origin.prefix
     chosen = tuple(require_column(name, columns, "--text-column") for name in options.text_columns)
@@ -53,7 +65,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         numbered = not name.strip()
         name = prefix + (name.strip() or str(number))
         text = record.get(only_column)
-        if type(text) is str:
+        if type(text) is str and len(text) < _SURELY_WITHIN_LIMIT:
             yield new(Document, (name, text, record, chosen, "", False, numbered))
             if "\ufffd" in text:
                 yield from doubt_about(text)
@@ -64,6 +76,8 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
 def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:
     values = [record.get(c if c in record else find_column(c, record) or c) for c in chosen]
     text = "\n".join(filter(None, map(as_text, values)))
+    if len(text) >= _SURELY_WITHIN_LIMIT and len(text.encode()) > DOCUMENT_BYTES:
+        raise InputError(f"the text of record {name[:80]} is longer than {DOCUMENT_BYTES // MB} MB: split it")
     exact = all(column in record and type(record[column]) is str for column in chosen)
     return Document(name, text, record, chosen if exact else ())
 

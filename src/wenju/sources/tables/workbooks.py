@@ -1,89 +1,127 @@
-"""The rows of Excel and OpenDocument workbooks."""
+"""The tables of Excel and OpenDocument workbooks."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.files import kinds
+from wenju.sources.decoding import decode
 from wenju.sources.files.archives import open_zip
-from wenju.sources.limits import MB, SHEET_CELLS, seekable
+from wenju.sources.items import Note, Skipped
+from wenju.sources.limits import LOADED_BYTES, MB, peekable, read_whole
 from wenju.sources.origin import Origin
+from wenju.sources.tables.cells import Sheet, filled
+from wenju.sources.tables.columns import find_column, folded, listed
 from wenju.sources.tables.delimited import delimited_table
-from wenju.sources.tables.headers import Row, Table, table_of
-from wenju.sources.values import plain
+from wenju.sources.tables.table import Table, table_of
 
-_WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})\d')
-_ROW_NUMBER = re.compile(rb' r="[A-Z]{1,3}(\d+)"')
+_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_HEAD = 4096
+_MARKUP = re.compile(
+    r"\s*<(?:\?xml|!doctype|!--|(?:html|head|meta|style|body|table|(?:\w+:)?workbook)\b)", re.I
+)
+_MIME = re.compile(r"\s*MIME-Version:", re.I)
+_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
+
+
+def is_workbook(head: bytes) -> bool:
+    """Whether a file that starts so is a workbook of some kind, whatever its name."""
+    return head.startswith((_ZIP, _COMPOUND_FILE)) or bool(_MARKUP.match(_ascii(head)))
+
+
+def _ascii(head: bytes) -> str:
+    """The ASCII in a file's opening, in any encoding."""
+    return head[:_HEAD].replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> dict[str, Table]:
-    """The longest visible sheet and those with the same columns, by name, in the workbook's order."""
-    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+    """The longest visible sheet and those with the same columns, by name, in the workbook's order.
 
-    stream = seekable(stream)
-    kind = kinds.kind_by_content(stream.read(4096))
-    stream.seek(0)
-    if kind == "text":  # Many systems export tab-separated text under the name .xls.
-        return {"": delimited_table(stream, origin, asked_for)}
-    if kind == "page":
-        raise InputError("a web page under a workbook's name: open it in Excel and save it as xlsx")
-    if kind == "zip":
-        _check_areas(open_zip(stream, origin))
-        stream.seek(0)
+    The rows of the other sheets follow those of the last table, as skipped.
+    """
+    stream = peekable(stream)
+    head = stream.peek()
+    if not (is_workbook(head) or _MIME.match(_ascii(head))):
+        return {"": delimited_table(stream, origin, asked_for)}  # Often exported under the name .xls.
+    sheets = [sheet for sheet in _sheets(read_whole(stream, LOADED_BYTES), origin) if sheet.height]
+    sources = [f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name for sheet in sheets]
+    tables = [table_of(sheet.rows, source, asked_for) for sheet, source in zip(sheets, sources, strict=True)]
+    return _chosen(list(zip(sheets, tables, strict=True)), origin.name, asked_for)
+
+
+def _sheets(data: bytes, origin: Origin) -> list[Sheet]:
+    from wenju.sources.tables.markup_sheets import markup_sheets
+    from wenju.sources.tables.unpacking import TooLargeError, unpacked_sheets
+
+    if not data.startswith((_ZIP, _COMPOUND_FILE)):
+        return markup_sheets(_markup(data, origin.options.encoding), origin.budget)
+    archive = open_zip(io.BytesIO(data), origin) if data.startswith(_ZIP) else None
     try:
-        workbook = CalamineWorkbook.from_filelike(stream)
-    except PasswordError:
-        raise InputError("protected by a password: save a copy without one") from None
-    worksheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
-    visible = [about.name for about in worksheets if about.visible == SheetVisibleEnum.Visible]
-    loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
-    sheets = [sheet for sheet in loaded if sheet.start]
-    tables = {
-        sheet.name: table_of(
-            _rows(sheet), f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name, asked_for
-        )
-        for sheet in sheets
-    }
-    if not tables:
+        return unpacked_sheets(data, origin.budget)
+    except TooLargeError as error:
+        if archive and (far := _far_cells(archive)):
+            raise InputError(f"{error}, as a sheet reaches out to {far}: delete stray far cells") from None
+        raise InputError(f"{error}: delete stray far cells and repeated ones, or save it as CSV") from None
+
+
+def _markup(data: bytes, encoding: str | None) -> str:
+    if not _MIME.match(_ascii(data)):
+        return decode(data, encoding)
+    import email
+
+    parts: Any = email.message_from_bytes(data.lstrip()).walk()  # Excel's "single file web page".
+    pages = (part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html")
+    return "".join(decode(page, encoding) for page in pages)
+
+
+def _chosen(sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[str]) -> dict[str, Table]:
+    visible = [(sheet, table) for sheet, table in sheets if sheet.visible and table.columns]
+    if not visible:
         return {}
-    longest = tables[max(sheets, key=lambda sheet: sheet.height).name]
-    alike = {name: table for name, table in tables.items() if table.columns == longest.columns}
-    notes = next(iter(alike.values())).notes
-    for about in worksheets:
-        if about.name not in visible:
-            notes.append(f"{origin.name}: left out the hidden sheet {about.name!r}.")
-        elif about.name in tables and about.name not in alike:
-            notes.append(f"{origin.name}: left out the sheet {about.name!r}, which has other columns.")
-    return alike
+    _, longest = max(
+        visible, key=lambda pair: (all(find_column(c, pair[1].columns) for c in asked_for), pair[0].height)
+    )
+    chosen: dict[str, Table] = {}
+    notes, left_out = [], []
+    for sheet, table in sheets:
+        if sheet.visible and _names(table) == _names(longest) and sheet.name not in chosen:
+            columns = [find_column(column, longest.columns) or column for column in table.columns]
+            chosen[sheet.name] = table._replace(columns=columns)
+        elif table.columns:
+            why = "has other columns" if sheet.visible else "is hidden"
+            notes.append(Note(f"{name}: left out the sheet {sheet.name!r}, which {why}."))
+            left_out.append(_all_skipped(table, f"on a sheet that {why}"))
+    if len(chosen) > 1:
+        notes.append(Note(f"{name}: joined {len(chosen)} sheets with the same columns: {listed([*chosen])}."))
+    last_name, last = chosen.popitem()
+    chosen[last_name] = last._replace(rows=chain(last.rows, *left_out), notes=last.notes + notes)
+    return chosen
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    first = sheet.start[0] + 1
-    for number, cells in enumerate(sheet.to_python(preserve_errors=True), first):
-        yield number, [cell if type(cell) is str else _plain_cell(cell) for cell in cells]
+def _names(table: Table) -> set[str]:
+    return set(map(folded, filled(table.header[1]) if table.header else table.columns))
 
 
-def _plain_cell(cell: Any) -> Any:
-    if type(cell) is float:  # A workbook has no integers.
-        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else plain(cell)
-    return cell.value if type(cell).__name__ == "CellError" else plain(cell)
+def _all_skipped(table: Table, reason: str) -> Iterator[Skipped]:
+    for row in chain(filter(None, [table.header]), table.rows):
+        yield Skipped(row.source if isinstance(row, Skipped) else f"{table.source}:{row[0]}", reason)
 
 
-def _check_areas(archive: Any) -> None:
-    """calamine allocates a sheet's whole rectangle, so one far cell could take all memory."""
+def _far_cells(archive: Any) -> str:
+    """The rightmost and the lowest cell of an xlsx sheet whose rectangle is nearly all empty."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+            right = low = (b"A", b"1")
+            count = 0
             with archive.open(name) as sheet:
-                wide, height, tail = {b"Z"}, 0, b""
-                while block := sheet.read(MB):
-                    block, tail = tail + block, block[-32:]
-                    wide.update(_WIDE_CELL.findall(block))
-                    # Rows are in order, so the block's last cell tells the height.
-                    if last := _ROW_NUMBER.search(block, max(0, block.rfind(b"<c ", 0, -32))):
-                        height = max(height, *map(int, _ROW_NUMBER.findall(block, last.start())))
-            width = max(sum((c - 64) * 26**n for n, c in enumerate(reversed(letters))) for letters in wide)
-            if width * height > SHEET_CELLS:
-                raise InputError(
-                    f"a sheet spans more than {SHEET_CELLS:,} cells: delete stray far cells, or use CSV"
-                )
+                while block := sheet.read(MB) + sheet.readline(_HEAD):
+                    cells = _CELL_WITH_VALUE.findall(block)
+                    count += len(cells)
+                    right = max([right, *cells], key=lambda cell: (len(cell[0]), cell[0]))
+                    low = max([low, *cells], key=lambda cell: int(cell[1]))
+            width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(right[0])))
+            if width * int(low[1]) > max(MB, 2 * count):
+                return " and ".join(dict.fromkeys(b"".join(cell).decode() for cell in (right, low)))
+    return ""

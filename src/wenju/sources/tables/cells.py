@@ -1,0 +1,61 @@
+"""Rows of cells, and what can be told from a cell by itself."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from wenju.sources.dates import date_in
+from wenju.sources.tables.figures import possible_marks
+
+Cells = list[Any]
+Row = tuple[int, Cells]
+"""A row's number as its user sees it, and its cells."""
+BLANKS = "\0\x1a \t\r\n\xa0\u3000"
+_LONGEST_DATE = 30
+
+
+class Sheet(NamedTuple):
+    name: str
+    visible: bool
+    height: int
+    """How many rows are not empty."""
+    rows: Iterator[Row]
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip(BLANKS))
+
+
+def is_figure(cell: Any) -> bool:
+    """A number or a date."""
+    return bool(possible_marks(cell) or (len(str(cell)) < _LONGEST_DATE and date_in(str(cell))))
+
+
+def filled(cells: Cells) -> Cells:
+    return [cell for cell in cells if not is_blank(cell)]
+
+
+def extent(cells: Cells) -> int:
+    """The position of the last cell that is not blank, from 1."""
+    position = len(cells)
+    while position and is_blank(cells[position - 1]):
+        position -= 1
+    return position
+
+
+def column_of(rows: Sequence[Cells], position: int) -> Cells:
+    """The cells at this position that are not blank."""
+    return filled([row[position] for row in rows if position < len(row)])
+
+
+def holds_figures(column: Cells) -> bool:
+    return 2 * sum(map(is_figure, column)) > len(column)
+
+
+def wordiest_position(rows: Sequence[Cells]) -> int | None:
+    """The position of the column with the most text, if any column has text."""
+    sizes: dict[int, int] = {}
+    for row in rows:
+        for position, cell in enumerate(row):
+            if not is_blank(cell) and not is_figure(cell):
+                sizes[position] = sizes.get(position, 0) + len(str(cell))
+    return max(sizes, key=sizes.__getitem__, default=None)

@@ -1,0 +1,72 @@
+"""A row with too many cells has either a separator in unquoted text, or notes beside the table."""
+
+from collections import Counter
+from functools import cached_property
+
+from wenju.sources.tables.cells import (
+    Cells,
+    column_of,
+    extent,
+    holds_figures,
+    is_blank,
+    is_figure,
+    wordiest_position,
+)
+
+_NEARLY_ALL = 0.9  # When this share of the rows has one more cell than the header, it is an unnamed column.
+
+
+def length_without_prose(cells: Cells) -> int:
+    """The row's length if a separator with a space after it is punctuation, unless they all have one."""
+    length = sum(not cell.startswith(" ") or is_figure(cell) for cell in cells[1:]) + 1
+    return length if length > 1 else len(cells)
+
+
+class Overflow:
+    """Learns from a sample what rows look like, and puts text that was split back together."""
+
+    def __init__(self, header: Cells | None, sample: list[Cells], separator: str) -> None:
+        self.separator = separator
+        self.length = _intended_length(header, sample) if separator and sample else 0
+        self.regular = [row for row in sample if len(row) == self.length]
+        self.sample = sample
+
+    @cached_property
+    def text_position(self) -> int | None:
+        return wordiest_position(self.regular or [row[: self.length] for row in self.sample])
+
+    @cached_property
+    def columns(self) -> list[tuple[set[str], bool]]:
+        """For each column, its values, and whether they are figures."""
+        columns = (column_of(self.regular, position) for position in range(self.length))
+        return [(set(column), holds_figures(column)) for column in columns]
+
+    def mended(self, cells: Cells) -> Cells:
+        """The row with its text in one cell again, or else as it is."""
+        if not self.length or extent(cells) <= self.length or (start := self.text_position) is None:
+            return cells
+        end = start + len(cells) - self.length + 1
+        pieces = cells[start:end]
+        if any(self.separator in piece for piece in pieces):  # Its writer knew to quote it.
+            return cells
+        joined = [*cells[:start], self.separator.join(pieces), *cells[end:]]
+        gain = self._likeness(joined, start + 1) - self._likeness(cells, start + 1)
+        # With nothing else to go by: prose has commas, but neither tabs, gaps nor bare figures.
+        like_prose = self.separator not in "\t " and not is_blank(pieces[1]) and not is_figure(pieces[-1])
+        return joined if gain > 0 or (gain == 0 and like_prose) else cells
+
+    def _likeness(self, cells: Cells, start: int) -> int:
+        """How well the cells from `start` on suit their columns."""
+        return sum(
+            1 if figures and is_figure(cell) else -1 if figures else cell in values
+            for cell, (values, figures) in zip(cells[start:], self.columns[start:], strict=False)
+        )
+
+
+def _intended_length(header: Cells | None, sample: list[Cells]) -> int:
+    lengths = Counter(map(length_without_prose, sample))
+    commonest, count = max(lengths.items(), key=lambda item: (item[1], -item[0]))
+    if header:
+        is_column = count >= max(2, _NEARLY_ALL * len(sample))
+        return max(len(header), commonest if is_column else 0)
+    return commonest
