@@ -1,5 +1,6 @@
 """Rows of cells, and what can be told from a cell by itself."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +29,11 @@ def is_blank(cell: Any) -> bool:
 def is_figure(cell: Any) -> bool:
     """A number or a date."""
     return bool(possible_marks(cell) or (len(str(cell)) < _LONGEST_DATE and date_in(str(cell))))
+
+
+def pattern_of(cell: Any) -> str:
+    """The same for cells that differ only in their digits, as ids do."""
+    return re.sub(r"\d+", "0", str(cell))
 
 
 def filled(cells: Cells) -> Cells:

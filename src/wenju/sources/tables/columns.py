@@ -27,6 +27,10 @@ def folded(name: object) -> str:
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
+def is_text_name(name: object) -> bool:
+    return folded(name) in _TEXT_NAMES
+
+
 def is_usual_name(cell: object) -> bool:
     return isinstance(cell, str) and len(cell) < 40 and folded(cell) in _USUAL_NAMES
 
@@ -69,18 +73,19 @@ def _letters_of_prose(text: str) -> int:
 
 def obvious_text_column(sample: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
     """The column with a name for text, or else the one with at least twice the prose of any other."""
-    prose = dict.fromkeys(columns, 0)
+    texts: dict[str, list[str]] = {column: [] for column in columns}
     for record in sample:
         for column, value in record.items():
             if isinstance(value, list) and all(isinstance(part, str) for part in value):
                 value = as_text(value)
             if isinstance(value, str):
-                prose[column] += _letters_of_prose(value)
-    named = [column for column in columns if folded(column) in _TEXT_NAMES]
-    most = max(prose.values(), default=0)
-    # A name such as "comment" doesn't make the text of a column that is nearly empty beside another.
-    candidates = [column for column in named if 4 * prose[column] >= most or folded(column) == "text"]
-    ranked = sorted(candidates or columns, key=lambda column: -prose[column])
-    if len(ranked) == 1 or (ranked and prose[ranked[0]] >= max(1, 2 * prose[ranked[1]])):
-        return ranked[0]
+                texts[column].append(value)
+    for counted in (list, set):  # If none stands out, count a repeated value, such as a label, just once.
+        prose = {column: sum(map(_letters_of_prose, counted(texts[column]))) for column in columns}
+        most = max(prose.values(), default=0)
+        # A name such as "comment" doesn't make the text of a column that is nearly empty beside another.
+        named = [c for c in filter(is_text_name, columns) if 4 * prose[c] >= most or folded(c) == "text"]
+        ranked = sorted(named or columns, key=prose.__getitem__, reverse=True)
+        if len(ranked) == 1 or (ranked and prose[ranked[0]] >= max(1, 2 * prose[ranked[1]])):
+            return ranked[0]
     raise InputError(f"no column is clearly the text: give --text-column one of {listed(columns)}")

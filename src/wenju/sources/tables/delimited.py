@@ -11,7 +11,7 @@ from wenju.sources.decoding import open_text
 from wenju.sources.items import Note
 from wenju.sources.limits import with_bounded_lines
 from wenju.sources.origin import Origin
-from wenju.sources.tables.cells import Cells, Row, extent
+from wenju.sources.tables.cells import Cells, Row, extent, pattern_of
 from wenju.sources.tables.columns import is_usual_name
 from wenju.sources.tables.figures import possible_marks
 from wenju.sources.tables.overflow import length_without_prose
@@ -39,7 +39,9 @@ def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], space
         if figures:
             named = (line.strip().rsplit(None, figures) for line in lines)
             return table_of(enumerate(named, 1), origin.name, asked_for)
-    splitter = Splitter(separator, _usual_length(_sample(Splitter(separator), lines)))
+    sample = _sample(Splitter(separator), lines)
+    long_cells = sum("\n" in cell or "\r" in cell for row in sample for cell in row)
+    splitter = Splitter(separator, _usual_length(sample), long_cells)
     _sample(splitter, lines)  # It learns how this file uses quotes.
     splitter.doubtful = None
     notes: list[Note] = []
@@ -95,8 +97,8 @@ def _has_keys(rows: list[Cells], separator: str) -> bool:
     firsts = [row[0] for row in rows if len(row) > 1]
     if separator == " " or len(firsts) < _AGREEING * len(rows):
         return False
-    patterns = Counter(re.sub(r"\d+", "0", first) for first in firsts)
-    repeated = sum(count for pattern, count in patterns.items() if count > 2 and len(pattern) < 20)
+    patterns = Counter(map(pattern_of, firsts))
+    repeated = sum(count for pattern, count in patterns.items() if count > 2)
     return separator == "\t" or repeated >= _AGREEING * len(rows)
 
 

@@ -8,8 +8,18 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from wenju.sources.tables.cells import Cells, column_of, extent, filled, holds_figures, is_blank, is_figure
+from wenju.sources.tables.cells import (
+    Cells,
+    column_of,
+    extent,
+    filled,
+    holds_figures,
+    is_blank,
+    is_figure,
+    pattern_of,
+)
 from wenju.sources.tables.columns import folded, is_usual_name
+from wenju.sources.tables.figures import is_missing
 from wenju.sources.values import as_text
 
 _MOST_TITLE_ROWS = 30
@@ -78,17 +88,29 @@ def _looks_like_header(row: Cells, below: list[Cells]) -> bool:
     """Words above a column of figures make a header; a row like those below it does not."""
     if _numbers_the_columns(row, below):
         return True
-    like_data = False
-    for position, cell in enumerate(row):
-        column = [] if is_blank(cell) else column_of([other for other in below if other != row], position)
-        if holds_figures(column):
-            if not is_figure(cell):
-                return True
-            like_data = True
-        like_data = like_data or cell in column
-    if extent(row) == 1 and below and not _heads_a_list(as_text(row[0]).strip(), below):
+    others = [other for other in below if other != row]
+    columns = [(cell, column_of(others, n)) for n, cell in enumerate(row) if not is_blank(cell)]
+    if any(holds_figures(column) and _is_word(cell) for cell, column in columns):
+        return True
+    if any(_is_like(cell, column) for cell, column in columns):
         return False
-    return not like_data and not any(map(_is_sentence, row))
+    return extent(row) > 1 or not others or _heads_a_list(*columns[0])
+
+
+def _is_word(cell: object) -> bool:
+    """Neither a figure, nor what stands for a missing one, nor the rest of a sentence that a comma cut."""
+    text = as_text(cell)
+    return not (is_figure(cell) or is_missing(cell) or (text.startswith(" ") and " " in text.strip()))
+
+
+def _is_like(cell: object, column: Cells) -> bool:
+    """Whether the cell could be one more value of this column."""
+    text = as_text(cell).strip()
+    if holds_figures(column) or pattern_of(cell) in map(pattern_of, column):
+        return True
+    if text.endswith(_QUESTION_ENDS):
+        return 4 * sum(as_text(other).endswith(_QUESTION_ENDS) for other in column) > len(column)
+    return len(text.encode()) > _LONGEST_LABEL_BYTES or "，" in text or "。" in text
 
 
 def _numbers_the_columns(row: Cells, below: list[Cells]) -> bool:
@@ -104,16 +126,8 @@ def _are_years(cells: Cells) -> bool:
     return len(years) == len(cells) > 1 and sorted(set(years)) in (years, years[::-1])
 
 
-def _heads_a_list(text: str, below: list[Cells]) -> bool:
-    """One word that is much shorter than the texts below it, or a question above answers."""
-    texts = [as_text(row[0]).strip() for row in below]
-    if text.endswith(_QUESTION_ENDS):
-        return 4 * sum(other.endswith(_QUESTION_ENDS) for other in texts) <= len(texts)
-    return " " not in text and 2 * len(text.encode()) <= median(len(other.encode()) for other in texts)
-
-
-def _is_sentence(cell: object) -> bool:
+def _heads_a_list(cell: object, column: Cells) -> bool:
+    """A question, or one word that is much shorter than the texts below it."""
     text = as_text(cell).strip()
-    return not text.endswith(_QUESTION_ENDS) and (
-        len(text.encode()) > _LONGEST_LABEL_BYTES or "，" in text or "。" in text
-    )
+    usual = median([len(as_text(other).encode()) for other in column] or [0])
+    return text.endswith(_QUESTION_ENDS) or (" " not in text and 2 * len(text.encode()) <= usual)

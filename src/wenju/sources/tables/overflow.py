@@ -12,6 +12,7 @@ from wenju.sources.tables.cells import (
     is_figure,
     wordiest_position,
 )
+from wenju.sources.tables.columns import is_text_name
 
 _NEARLY_ALL = 0.9  # When this share of the rows has one more cell than the header, it is an unnamed column.
 
@@ -29,10 +30,13 @@ class Overflow:
         self.separator = separator
         self.length = _intended_length(header, sample) if separator and sample else 0
         self.regular = [row for row in sample if len(row) == self.length]
-        self.sample = sample
+        self.header, self.sample = header or [], sample
 
     @cached_property
     def text_position(self) -> int | None:
+        named = [position for position, name in enumerate(self.header) if is_text_name(name)]
+        if len(named) == 1 and not self.regular:
+            return named[0]
         return wordiest_position(self.regular or [row[: self.length] for row in self.sample])
 
     @cached_property
@@ -52,7 +56,9 @@ class Overflow:
         joined = [*cells[:start], self.separator.join(pieces), *cells[end:]]
         gain = self._likeness(joined, start + 1) - self._likeness(cells, start + 1)
         # With nothing else to go by: prose has commas, but neither tabs, gaps nor bare figures.
-        like_prose = self.separator not in "\t " and not is_blank(pieces[1]) and not is_figure(pieces[-1])
+        like_prose = (
+            self.separator not in "\t " and not is_blank(pieces[1]) and not all(map(is_figure, pieces[1:]))
+        )
         return joined if gain > 0 or (gain == 0 and like_prose) else cells
 
     def _likeness(self, cells: Cells, start: int) -> int:
@@ -69,4 +75,6 @@ def _intended_length(header: Cells | None, sample: list[Cells]) -> int:
     if header:
         is_column = count >= max(2, _NEARLY_ALL * len(sample))
         return max(len(header), commonest if is_column else 0)
-    return commonest
+    if 2 * count > len(sample):
+        return commonest
+    return min(lengths.keys() - {1}, default=commonest)  # The rows with no separator in their text.

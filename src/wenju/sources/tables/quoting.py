@@ -19,10 +19,13 @@ _LONGEST_KEY = 40  # Ids, labels, names and dates are shorter than this.
 
 
 class Splitter:
-    """`width` is the usual number of cells, or 0 while that is not known."""
+    """`width` is the usual number of cells. While it is 0, all quoting that parses is trusted.
 
-    def __init__(self, separator: str, width: int = 0) -> None:
-        self.separator, self.width = separator, width
+    `long_cells` is how many cells of several lines the file's first rows have, when read that way.
+    """
+
+    def __init__(self, separator: str, width: int = 0, long_cells: int = 0) -> None:
+        self.separator, self.width, self.long_cells = separator, width, long_cells
         self.well_quoted = 0
         """Rows so far that have properly quoted cells."""
         self.stray = 0
@@ -106,12 +109,14 @@ class Splitter:
         if self.separator == "\t" and shape:
             needed = _ROWS_WITH_TABS
         elif self.well_quoted:
-            # Prose passes for rows of words, but not for rows with ids or dates.
-            if "figure" not in shape or alike < _ROWS_AGAINST_THE_ODDS:
-                return False
-            needed = _ROWS_AGAINST_THE_ODDS
+            # Prose can pass for rows of words, but not for many rows with ids or dates.
+            return "figure" in shape and alike >= _ROWS_AGAINST_THE_ODDS
+        elif shape:
+            needed = _ROWS_WITH_COMMAS
+        elif self.long_cells > 1 or len(later) < len(lines) - 1:  # A single column, of texts with paragraphs.
+            return False
         else:
-            needed = _ROWS_WITH_COMMAS if shape else _ROWS_AGAINST_THE_ODDS
+            needed = _ROWS_AGAINST_THE_ODDS
         self.doubtful = self.doubtful or (number, number + len(lines) - 1, alike >= needed)
         return alike >= needed
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from wenju.runtime.errors import InputError
 from wenju.sources.decoding import decode
+from wenju.sources.files import kinds
 from wenju.sources.files.archives import open_zip
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, MB, peekable, read_whole
@@ -44,6 +45,8 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
     stream = peekable(stream)
     head = stream.peek()
     if not (is_workbook(head) or _MIME.match(_ascii(head))):
+        if kinds.kind_by_content(head) != "text":
+            raise InputError("damaged, or not a workbook: save it again")
         return {"": delimited_table(stream, origin, asked_for)}  # Often exported under the name .xls.
     sheets = [sheet for sheet in _sheets(read_whole(stream, LOADED_BYTES), origin) if sheet.height]
     sources = [f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name for sheet in sheets]
