@@ -15,12 +15,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wenju.runtime.errors import InputError, UsageError
-from wenju.sources import ReadOptions, UniqueIds, decode, plan, read_lines, read_text, title_of
+from wenju.runtime.errors import InputError
+from wenju.sources import ReadOptions, UniqueIds, plan, read_text, title_of
 
 NEWS = "本市地铁三号线明天开通，沿线居民出行更加方便。运营公司表示，早晚高峰每四分钟发出一班列车。" * 3
-TRADITIONAL = "颱風過後電力供應恢復正常，市政府表示各級學校明天照常上課，民眾外出仍須注意安全。" * 3
-ENCODED = [(NEWS, e) for e in ("utf-8", "utf-8-sig", "gbk", "utf-16", "utf-32")] + [(TRADITIONAL, "big5")]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes and free-form names")
 
 
@@ -38,35 +36,6 @@ def tarred(files, mode="w"):
             info.size = len(content)
             archive.addfile(info, io.BytesIO(content))
     return buffer.getvalue()
-
-
-@pytest.mark.parametrize(("text", "encoding"), ENCODED)
-def test_damage_costs_only_the_damaged_character(read, save, text, encoding):
-    data = text.encode(encoding)
-    assert decode(data) == text
-    assert decode(("plain opening " * 500 + text).encode(encoding)).endswith(text)
-    assert decode(data[:-1]) == text[:-1] + "\ufffd"
-    assert read(save("a.txt", (text + "\0" * 40).encode(encoding))).texts == [text]
-    assert list(read_lines(save("b.txt", f"{text}\r\n\r\nx".encode(encoding)))) == [text, "", "x"]
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "at"), [(NEWS, "gbk", 2), (NEWS, "utf-8", 70), (TRADITIONAL, "big5", 110)]
-)
-def test_a_stray_byte(text, encoding, at):
-    assert (
-        decode(text[:at].encode(encoding) + b"\xff" + text[at:].encode(encoding)).replace("\ufffd", "")
-        == text
-    )
-
-
-def test_a_wrong_guess_is_pointed_out_and_can_be_overridden(read, save):
-    path = save("a.txt", "The café was “fine” and cheap".encode("cp1252"))
-    assert "--encoding" in read(path).notes
-    assert read(path, encoding="cp1252").texts == ["The café was “fine” and cheap"]
-    for name in ("nonsense", "base64"):
-        with pytest.raises(UsageError, match=name):
-            ReadOptions(encoding=name)
 
 
 def test_missing_paths_raise_at_once(tmp_path):

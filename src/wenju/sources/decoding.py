@@ -3,58 +3,133 @@
 import codecs
 import io
 import os
-import re
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.items import Note, ReadOptions
-from wenju.sources.limits import LOADED_BYTES, read_whole, with_bounded_lines
+from wenju.sources.encodings import Guess, guess_encoding
+from wenju.sources.items import Item, Note, ReadOptions
+from wenju.sources.limits import HEAD_BYTES, LOADED_BYTES, read_whole, with_bounded_lines
+from wenju.sources.origin import Origin
 
-_CANDIDATES = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
-# chardet is shown the stretch that holds the first 64 bytes beyond plain ASCII. An ASCII opening, such as a
-# page's head, says nothing, and a longer stretch is likelier to hold a damaged byte that misleads it.
-_EVIDENCE = re.compile(rb"[\t-~]*+((?:[\t-~]{0,2000}+[^\t-~]){0,64})")
+_REPLACE = "wenju.replace"
+_FILES_NAMED = 20
+
+
+class Doubt(Note):
+    """A note that a file's text may be wrong: the cause, a colon, and the file's name."""
+
+
+def _replace(error: UnicodeError) -> tuple[str, int]:
+    """U+FFFD for a damaged character. Python's codecs lack the euro of GBK and Hong Kong's part of Big5."""
+    assert isinstance(error, UnicodeDecodeError)
+    pair = error.object[error.start : error.start + 2]
+    if error.encoding == "gb18030" and pair[0] == 0x80:
+        return "€", error.start + 1
+    if error.encoding == "cp950" and not (character := pair.decode("big5hkscs", "ignore")).isascii():
+        return character, error.start + 2
+    return "\ufffd", error.end
+
+
+codecs.register_error(_REPLACE, _replace)
 
 
 def encoding_of(data: bytes) -> str:
-    import chardet
-
-    start, end = _EVIDENCE.match(data).span(1)  # type: ignore[union-attr]  # It matches anything.
-    start -= start % 4  # UTF-16 and UTF-32 must stay aligned.
-    found = chardet.detect(
-        data[start : end + 5],
-        max_bytes=end - start + 4,
-        include_encodings=_CANDIDATES,
-        no_match_encoding="gb18030",
-        compat_names=False,
-    )
-    return found["encoding"] or "gb18030"
+    return guess_encoding(data).encoding
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `data`, without a byte-order mark. A damaged character becomes U+FFFD."""
-    return data.decode(encoding or encoding_of(data), "replace").removeprefix("\ufeff")
+    return data.decode(encoding or encoding_of(data), _REPLACE).removeprefix("\ufeff")
 
 
-def doubt_about(text: str) -> Iterator[Note]:
-    """A note if the damage is more than a stray byte explains."""
-    damaged = text.count("\ufffd")
-    if damaged and 50 * damaged > len(text) - len(text.encode("ascii", "ignore")):
-        yield Note("Some text has unreadable characters; if it looks wrong, set --encoding (such as cp1252).")
+def decode_file(data: bytes, origin: Origin, declared: str | None = None) -> tuple[str, list[Note]]:
+    """The text, and a note that names the file if the text may be wrong."""
+    if origin.options.encoding:
+        text, notes = decode(data, origin.options.encoding), []
+    else:
+        guess = guess_encoding(data, declared)
+        text, notes = decode(data, guess.encoding), _doubt_about_guess(guess, origin)
+    return text, list(doubt_about(text, origin.name)) or notes
+
+
+def doubt_about_opening(stream: io.BufferedReader, origin: Origin) -> list[Note]:
+    """A note if `open_text` will have to guess the encoding of this peekable stream."""
+    return [] if origin.options.encoding else _doubt_about_guess(guess_encoding(stream.peek()), origin)
+
+
+def _doubt_about_guess(guess: Guess, origin: Origin) -> list[Note]:
+    cause = f"The encoding is unclear, and was taken for {guess.encoding} (--encoding sets another)"
+    return [Doubt(f"{cause}: {origin.name}")] if guess.is_doubtful else []
+
+
+def doubt_about(text: str, source: str = "the input") -> Iterator[Note]:
+    """A note if there is damage. One lost byte can garble the characters around it, so any counts."""
+    if "\ufffd" in text:
+        yield Doubt(f"Unreadable characters, from damage or a wrong encoding (see --encoding): {source}")
+
+
+def with_doubts_joined(items: Iterable[Item]) -> Iterator[Item]:
+    """The items of many files, with one note for each cause of doubt instead of one for each file."""
+    sources: dict[str, dict[str, None]] = defaultdict(dict)
+    for item in items:
+        if type(item) is Doubt:
+            cause, _, source = item.message.partition(": ")
+            sources[cause][source] = None
+        else:
+            yield item
+    for cause, names in sources.items():
+        more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
+        yield Note(f"{cause}: {', '.join(islice(names, _FILES_NAMED))}{more}")
+
+
+class _Recoded(io.RawIOBase):
+    """A stream as UTF-8. Its encoding is judged at the first block that is not plain ASCII."""
+
+    def __init__(self, stream: io.BufferedReader) -> None:
+        self._stream = stream
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._ready = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._ready.readinto(buffer)):
+            block = self._stream.read(HEAD_BYTES)
+            if not self._decoder and not block.isascii():
+                block += self._stream.read(HEAD_BYTES)  # The evidence may start at the block's last byte.
+                self._decoder = codecs.getincrementaldecoder(encoding_of(block))(_REPLACE)
+            recoded = self._decoder.decode(block, not block).encode() if self._decoder else block
+            if not (block or recoded):
+                break
+            self._ready = io.BytesIO(recoded)
+        return size
+
+
+def with_encoding(stream: io.BufferedReader, encoding: str | None) -> tuple[io.BufferedReader, str]:
+    """A peekable stream and its encoding, even if its first byte beyond ASCII comes late."""
+    head = stream.peek()
+    first_half = head[: HEAD_BYTES // 2]
+    if not encoding and len(head) > len(first_half) and first_half.isascii() and b"\0" not in first_half:
+        return io.BufferedReader(_Recoded(stream), HEAD_BYTES), "utf-8"
+    return stream, encoding or encoding_of(head)
 
 
 def open_text(
     stream: io.BufferedReader, encoding: str | None, newline: str | None = None
 ) -> io.TextIOWrapper:
     """`decode` for a peekable stream."""
-    name = codecs.lookup(encoding or encoding_of(stream.peek())).name
+    stream, encoding = with_encoding(stream, encoding)
+    name = codecs.lookup(encoding).name
     for mark in (codecs.BOM_UTF8, "\ufeff".encode(name, "ignore")):
         if stream.peek().startswith(mark):
             stream.read(len(mark))
-    return io.TextIOWrapper(stream, name, "replace", newline)
+    return io.TextIOWrapper(stream, name, _REPLACE, newline)
 
 
 @contextmanager

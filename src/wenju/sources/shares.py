@@ -9,6 +9,7 @@ from typing import Any
 
 from wenju.runtime.errors import InputError, UsageError
 from wenju.sources import formats
+from wenju.sources.decoding import with_doubts_joined
 from wenju.sources.files import kinds
 from wenju.sources.files.folders import File, walk
 from wenju.sources.files.names import readable
@@ -51,6 +52,9 @@ class _FoundFiles(Share):
             raise InputError(
                 f"cannot see the files in {readable(self.folder)}: every worker needs them at this path"
             )
+        yield from with_doubts_joined(self._read_each())
+
+    def _read_each(self) -> Iterator[Item]:
         for entry in self.entries:
             if isinstance(entry, Skipped):
                 yield entry

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError, import_extra
-from wenju.sources.decoding import decode, doubt_about, open_text
+from wenju.sources.decoding import decode_file, doubt_about, open_text
 from wenju.sources.files import kinds
 from wenju.sources.files.archives import open_zip
 from wenju.sources.items import Document, Item
@@ -28,11 +28,10 @@ _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents.
 
 def read_plain(stream: Any, origin: Origin) -> Iterator[Item]:
     data = read_whole(stream)
-    text = decode(data, origin.options.encoding)
-    if "\ufffd" in text:
-        if kinds.kind_by_content(data) not in ("text", "page"):
-            raise InputError(kinds.REFUSALS["binary"])
-        yield from doubt_about(text)
+    text, doubts = decode_file(data, origin)
+    if doubts and kinds.kind_by_content(data) not in ("text", "page"):
+        raise InputError(kinds.REFUSALS["binary"])
+    yield from doubts
     yield origin.document(text.replace("\0", ""))
 
 
@@ -41,7 +40,7 @@ def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
     for number, line in enumerate(lines, 1):
         text = line.removesuffix("\n")
         if "\ufffd" in text:
-            yield from doubt_about(text)
+            yield from doubt_about(text, origin.name)
         yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",), numbered=True)
 
 

@@ -38,7 +38,7 @@ def _read_page(data: bytes, origin: Origin, fetched: str | None = None) -> Itera
     tree = HTMLTree.parse(html)
     title = " ".join((tree.title or "").split())
     text = _main_text(tree, title)
-    yield from doubt_about(text)
+    yield from doubt_about(text, origin.name)
     date = _stated_date(tree) or date_in(origin.name) or date_in(text[:_DATELINE_CHARACTERS]) or fetched
     yield origin.document(text, title, date, page=True)
 

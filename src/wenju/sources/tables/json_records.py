@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode, encoding_of, open_text
+from wenju.sources.decoding import decode, encoding_of, open_text, with_encoding
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, VALUE_DEPTH, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
@@ -48,7 +48,7 @@ def _read_by_line(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record | Skipped]:
-    encoding = origin.options.encoding or encoding_of(stream.peek())
+    stream, encoding = with_encoding(stream, origin.options.encoding)
     # orjson reads UTF-8 bytes as they are.
     as_bytes = encoding == "utf-8" and b"\n" in stream.peek()
     loads, is_exact = orjson.loads, _EXACT_TYPES.issuperset

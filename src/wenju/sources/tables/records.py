@@ -68,7 +68,7 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         if type(text) is str and len(text) < _SURELY_WITHIN_LIMIT:
             yield new(Document, (name, text, record, chosen, "", False, numbered))
             if "\ufffd" in text:
-                yield from doubt_about(text)
+                yield from doubt_about(text, origin.name)
         else:
             yield _joined(name, record, chosen)._replace(numbered=numbered)
 
