@@ -1,7 +1,10 @@
 """Choosing k for a table of numbers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from wenju.arrays.kernels import Floats
 from wenju.kmeans.choice import (
     SAMPLE_ROWS,
     Choice,
@@ -15,33 +18,57 @@ from wenju.kmeans.choice import (
 from wenju.kmeans.lloyd import Fit
 from wenju.kmeans.points import Points
 
-_FEW_COLUMNS = 20
+_FEW_COLUMNS = 20  # with more, the rows are too few to tell a cluster's shape
+# A cluster's own spread is pulled toward the common one as if by this many rows, so that two or three rows
+# that happen to lie close are no tight cluster.
+_PRIOR_ROWS = 4
+# What a cluster is charged for besides its centre: its size, its spread, and one more for the search, which
+# finds the luckiest cut through a flat blob.
+_EXTRA_PARAMETERS = 3
+_NEGLIGIBLE = 1e-12  # a variance this far below the greatest is rounding error
+
+# For a fit: each row's squared distance from its centre in units of the clusters' common shape, the log of
+# that shape's volume, and its number of dimensions.
+Shape = Callable[[Fit], tuple[Floats, float, int]]
 
 
 def choose_for_numbers(points: Points, low: int, high: int | None, random_state: int) -> Choice:
-    """By the Calinski-Harabasz ratio or, with many columns, where that always favours 2, by modularity."""
+    """With few columns, the smaller k of two scores, which each overshoot on some data. Or by modularity.
+
+    The variance ratio climbs without end on flat blobs and on a single column. The likelihood climbs on
+    skewed columns and on columns with many zeros.
+    """
     random = np.random.default_rng(random_state)
     few = points.matrix.shape[1] <= _FEW_COLUMNS
     points = points.take(
         np.arange(min(len(points), max(SAMPLE_ROWS if few else SAMPLE_ROWS // 2, 3 * (high or low))))
     )
 
-    def scoring(rows: Points) -> Scored:
-        if few:
-            return Scored(rows, _variance_ratio(rows))
-        costs = rows.costs(rows.matrix).T
-        np.fill_diagonal(costs, np.inf)
-        count = neighbour_count(rows)
-        return Scored(rows, modularity(np.argpartition(costs, count - 1, axis=1)[:, :count]))
-
     def shuffled(rows: np.ndarray) -> np.ndarray:
         uniform = random.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape).astype(rows.dtype)
         return uniform if few else random.permuted(rows, axis=0)
 
-    return choose(points, scoring, shuffled, (low, high), random)
+    def chosen_by(measure: Callable[[Points], Score], most: int | None) -> Choice:
+        return choose(points, lambda rows: Scored(rows, measure(rows)), shuffled, (low, most), random)
+
+    if not few:
+        return chosen_by(_neighbour_modularity, high)
+    likeliest = chosen_by(_likelihood, high)
+    by_ratio = chosen_by(_variance_ratio, likeliest.k)
+    if by_ratio.k < likeliest.k:
+        return by_ratio
+    return likeliest._replace(has_structure=likeliest.has_structure or by_ratio.has_structure)
+
+
+def _neighbour_modularity(points: Points) -> Score:
+    costs = points.costs(points.matrix).T
+    np.fill_diagonal(costs, np.inf)
+    count = neighbour_count(points)
+    return modularity(np.argpartition(costs, count - 1, axis=1)[:, :count])
 
 
 def _variance_ratio(points: Points) -> Score:
+    """Calinski and Harabasz's: the variance between clusters over that within them."""
     total, count = single(points).inertia, points.weights.sum()
 
     def score(fit: Fit) -> float:
@@ -49,3 +76,67 @@ def _variance_ratio(points: Points) -> Score:
         return float((total - fit.inertia) / max(k - 1, 1) / max(fit.inertia, 1e-12 * total) * (count - k))
 
     return score
+
+
+def _likelihood(points: Points) -> Score:
+    """Above 1 when the rows are likelier under the clusters than under a single one.
+
+    The measure is the integrated completed likelihood (ICL) of Gaussians with one shape and several spreads.
+    Halving an even blob gains as much in spread as it costs to say which half a row is in.
+    """
+    shape = _round_shape(points) if points.metric == "cosine" else _common_shape(points)
+    rows = points.weights.sum()
+
+    def log_likelihood(fit: Fit) -> float:
+        distances, log_volume, dimensions = shape(fit)
+        sizes = np.bincount(fit.nearest.labels, points.weights)
+        squares = np.bincount(fit.nearest.labels, points.weights * distances) / dimensions
+        spreads, shares = (squares + _PRIOR_ROWS) / (sizes - 1 + _PRIOR_ROWS), sizes / rows
+        charge = len(sizes) * (dimensions + _EXTRA_PARAMETERS) / 2 * np.log(rows) / rows
+        return float(shares @ (np.log(shares) - dimensions / 2 * np.log(spreads)) - log_volume - charge)
+
+    as_one = log_likelihood(single(points))
+
+    def score(fit: Fit) -> float:
+        gain = log_likelihood(fit) - as_one
+        # A loss is flattened, or the search would give up before it came to a grid of many clusters.
+        return float(np.exp(2 * gain if gain > 0 else gain / 4))
+
+    return score
+
+
+def _common_shape(points: Points) -> Shape:
+    """The covariance within clusters. Scaling the columns stretches round blobs, and this undoes it."""
+    values, weights = np.asarray(points.matrix, np.float64), points.weights
+    centred = values - np.average(values, axis=0, weights=weights)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    axes = axes[:, variances >= _NEGLIGIBLE * variances[-1]]  # a constant or repeated column adds no axis
+    turned, dimensions = Points(centred @ axes, "euclidean", weights), axes.shape[1]
+    # A whole number stands for all that round to it; or else rows with the same one would be endlessly tight.
+    steps = np.array([np.diff(np.unique(column)).min(initial=np.ptp(column)) for column in values.T])
+    rounding = axes.T * steps**2 / 12 @ axes + np.eye(dimensions) * _NEGLIGIBLE * (centred.var() or 1)
+
+    def shape(fit: Fit) -> tuple[Floats, float, int]:
+        labels, k = fit.nearest.labels, len(fit.centres)
+        offsets = turned.matrix - turned.means(labels, k)[labels]
+        free_rows = max(weights.sum() - k, 1)
+        covariance = offsets.T * weights @ offsets / free_rows
+        trust = free_rows / (free_rows + dimensions)  # in few rows, columns correlate by chance
+        covariance = trust * covariance + (1 - trust) * np.diag(covariance.diagonal()) + rounding
+        inverse = np.linalg.inv(covariance)
+        distances = (offsets @ inverse * offsets).sum(axis=1) + np.trace(inverse @ rounding)
+        return distances, np.linalg.slogdet(covariance)[1] / 2, dimensions
+
+    return shape
+
+
+def _round_shape(points: Points) -> Shape:
+    """Directions lie on a sphere, which has one dimension less than the columns."""
+    dimensions = max(int(np.asarray(points.matrix).any(axis=0).sum()) - 1, 1)
+
+    def shape(fit: Fit) -> tuple[Floats, float, int]:
+        free_rows = max(points.weights.sum() - len(fit.centres), 1)
+        variance = fit.inertia / free_rows / dimensions + _NEGLIGIBLE
+        return fit.nearest.costs / variance, dimensions / 2 * np.log(variance), dimensions
+
+    return shape
