@@ -88,7 +88,8 @@ class _KernelCache:
     def _name(self, signature: Any, codegen: Any) -> str:
         package = Path(self.function.__code__.co_filename).parent
         layout = [getattr(argument, "fields", None) for argument in signature]
-        made_for = (signature, layout, codegen.magic_tuple(), numba.__version__, sys.version)
+        checked = bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+        made_for = (signature, layout, codegen.magic_tuple(), checked, numba.__version__, sys.version)
         key = cache.fingerprint(
             [repr(made_for).encode(), _sources(package), self.function.__module__.encode()]
         )

@@ -70,7 +70,7 @@ def _first(keys: NDArray[np.int64], code: int) -> int:
 
 @helper
 def _child(keys: NDArray[np.int64], node: int, code: int) -> int:
-    """Or else 0, or an empty slot."""
+    """The node's child for this character. If it has none: 0, or a slot whose key is 0."""
     return _slot(keys, node, code) if keys[node] & _hint(code) else 0
 
 
@@ -114,8 +114,13 @@ def best_path(
     """
     keys, scores = trie.keys, trie.scores
     recent, banked = ring[0], ring[1]
-    bank = following = 0.0
-    for start in range(len(codes) - 1, -1, -1):
+    last = len(codes) - 1
+    if last < 0:
+        return
+    # The closing separator is in no word: it ends every search, and none starts from it.
+    bank, following = trie.unknown, 0.0
+    word_end[last], recent[last & 255], banked[last & 255] = last + 1, following, bank
+    for start in range(last - 1, -1, -1):
         _expect(keys, codes, max(start - _LOOKAHEAD, 0))
         best_end = atom_end[start]
         if best_end == 0:
