@@ -4,9 +4,10 @@ import jieba
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import news
+from support import groups, news
 
 import wenju
+from wenju.terms.counts import count
 from wenju.tokens.dictionary import read_dictionary
 from wenju.tokens.tokenizer import METHODS, Tokenizer
 
@@ -54,7 +55,8 @@ def test_maximum_matching_equals_brute_force(text, words):
 @every_method
 @given(
     text=st.text(
-        st.characters(exclude_categories=["Cf", "Cc", "Mn", "Cn"]) | st.sampled_from("中国a1&;@/+#.'ﬁ 颱")
+        st.characters(exclude_categories=["Cf", "Cc", "Mn", "Cn"])
+        | st.sampled_from("中国กี๑かーa1&;@/+#.'ﬁ 颱")
     )
 )
 def test_no_text_is_lost(method, text):
@@ -86,6 +88,21 @@ def test_doubtful_dictionary_lines_are_named(tmp_path, notices):
         ("星澜", 7),
     )
     assert re.findall(r"words.txt, line (\d)", notices.text) == ["3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "doubts"),
+    [
+        ("星澜云盘 200\nNovaPad 200\nZQX 200\nBlue Harbor 200", 0),
+        ("NovaPad 200\nZQX 30\nHarbor", 0),
+        ("iPhone 15", 1),
+        ("iPhone 14\niPhone 15", 2),
+    ],
+)
+def test_a_number_is_doubtful_only_where_counts_are_not_the_rule(tmp_path, notices, lines, doubts):
+    (tmp_path / "words.txt").write_text(lines, "utf-8")
+    assert len(read_dictionary(tmp_path / "words.txt")) == len(lines.splitlines())
+    assert notices.text.count(", line ") == doubts
 
 
 @every_method
@@ -162,3 +179,68 @@ def test_the_longest_entry_wins(method, words):
 def test_one_character_words_tell_documents_apart():
     assert not same_vector("猫 喜欢 鱼", "狗 喜欢 肉")
     assert sorted(wenju.cluster(["猫 喜欢 鱼", "狗 喜欢 肉"], 2).labels) == [0, 1]
+
+
+UNSPACED = {
+    "Thai": [
+        "ทีมฟุตบอลชนะการแข่งขันและนักเตะดีใจมาก",
+        "นักเตะยิงประตูในการแข่งขันและทีมได้แชมป์",
+        "ธนาคารลดอัตราดอกเบี้ยและเงินกู้ถูกลง",
+        "ฉันถามธนาคารเรื่องเงินกู้และดอกเบี้ย",
+    ],
+    "Lao": ["ທີມບານເຕະຊະນະການແຂ່ງຂັນ", "ມື້ວານມີການແຂ່ງຂັນບານເຕະ", "ທະນາຄານຫຼຸດດອກເບ້ຍ", "ດອກເບ້ຍຂອງທະນາຄານສູງຂຶ້ນ"],
+    "Khmer": ["ក្រុមបាល់ទាត់ឈ្នះការប្រកួត", "ការប្រកួតបាល់ទាត់ថ្ងៃនេះ", "ធនាគារបន្ថយកម្ចី", "ខ្ញុំសុំកម្ចីពីធនាគារ"],
+    "Burmese": ["ဘောလုံးအသင်းနိုင်သည်", "မနေ့ကဘောလုံးအသင်းရှုံး", "ဘဏ်ချေးငွေအတိုးကျ", "ချေးငွေအတိုးမြင့်လာ"],
+    "kana": [
+        "きのうサッカーをみた",
+        "サッカーチームがかった",
+        "ぎんこうでローンをくむ",
+        "ローンならぎんこうへ",
+    ],
+}
+
+
+@pytest.mark.parametrize("texts", UNSPACED.values(), ids=UNSPACED)
+def test_scripts_without_spaces_are_grouped_by_subject(texts):
+    assert groups(wenju.cluster(texts, 2).labels) == groups("aabb")
+    assert ["".join(wenju.segment(text)) for text in texts] == texts
+
+
+def test_runs_of_letters_keep_their_marks_and_stay_within_one_script():
+    assert terms("ดอกเบี้ย") == {"ดอกเบี้ย", "ดอก", "อกเ", "กเบี้", "เบี้ย"}
+    assert terms("ซื้อiPhoneใหม่") == {"ซื้อiPhoneใหม่", "ซื้อ", "iPhone", "ใหม่"}
+    assert terms("サッカーを") == {"サッカーを", "サッカー", "サッカ", "ッカー", "を"}
+
+
+def test_long_sentences_without_spaces_are_neither_lost_nor_taken_for_copies():
+    texts = [text * 5 for text in UNSPACED["Thai"]]
+    assert len(set(count(texts, Tokenizer()).keys)) == 4
+    assert groups(wenju.cluster(texts, 2).labels) == groups("aabb")
+
+
+def test_a_name_quoted_in_chinese_or_english_stays_one_term():
+    found = terms(
+        "动画片ドラえもん今年再次在全国各地的电影院上映，吸引许多家庭观众",
+        "Bangkok residents call their city กรุงเทพ",
+    )
+    assert {term for term in found if re.search("[ก-ヿ]", term)} == {"ドラえもん", "กรุงเทพ"}
+
+
+def test_a_text_without_spaces_has_the_same_vector_after_saving(tmp_path):
+    result = wenju.cluster(UNSPACED["Thai"], 2)
+    result.save(tmp_path / "out")
+    assert list(wenju.load(tmp_path / "out").assign(UNSPACED["Thai"]).scores) == pytest.approx(result.scores)
+
+
+@given(st.lists(st.text("กขีเかカーa1中 .", max_size=12), max_size=6))
+def test_a_texts_words_do_not_depend_on_its_neighbours(texts):
+    def rows(batch):
+        words, matrix, keys = count(batch, Tokenizer())
+        written = words.written.texts()
+        spans = map(slice, matrix.indptr, matrix.indptr[1:])
+        return [
+            (key, [written[word] for word in matrix.indices[span]], list(matrix.data[span]))
+            for key, span in zip(keys, spans, strict=True)
+        ]
+
+    assert rows(texts) == [rows([text])[0] for text in texts]

@@ -13,6 +13,8 @@ from wenju.arrays.sparse import column_sums, matrix_of, offsets, rows_of, stack
 from wenju.runtime import threads
 from wenju.terms import kernels
 from wenju.terms.strings import Strings
+from wenju.tokens import unspaced
+from wenju.tokens.folding import Folded
 from wenju.tokens.tokenizer import Tokenizer, Tokens
 
 
@@ -58,8 +60,33 @@ class Counts(NamedTuple):
 
 
 def count(texts: Sequence[str], tokenizer: Tokenizer) -> Counts:
-    words, ids, firsts, _, keys = sequences(tokenizer.cut(texts))
-    return Counts(words, tallied(ids, firsts, len(words.hashes)), keys)
+    tokens = tokenizer.cut(texts)
+    found, pieces = sequences(tokens), unspaced.pieces(tokens)
+    if pieces is not None:
+        return _with_pieces(found, tokens, pieces)
+    return Counts(found.words, tallied(found.ids, found.firsts, len(found.words.hashes)), found.keys)
+
+
+def _with_pieces(found: Sequences, tokens: Tokens, pieces: unspaced.Pieces) -> Counts:
+    """Count the pieces of unspaced scripts as words too."""
+    text, bounds = tokens
+    starts, ends = (places[pieces.ends - pieces.starts <= kernels.LONGEST_TERM] for places in pieces)
+    hashes = np.empty(len(starts), np.int64)
+    kernels.hash_words(text, starts, ends, hashes)
+    known = len(found.words.hashes)
+    distinct, first_seen, ids = number(np.concatenate([found.words.hashes, hashes]))
+    new = first_seen[known:] - known
+    added = _spelled(text, distinct[known:], starts[new], ends[new])
+    words = _joined(distinct, [found.words, added])
+    firsts = np.searchsorted(starts, text.starts).astype(np.int32)
+    ids = np.insert(found.ids, np.repeat(found.firsts[1:], np.diff(firsts)), ids[known:])
+    # A sentence too long to be a word is missing from its document's key, but its pieces now count.
+    long = np.flatnonzero(np.diff(bounds) > kernels.LONGEST_TERM)
+    long = long[np.searchsorted(starts, bounds[long]) < np.searchsorted(starts, bounds[long + 1])]
+    owners = np.searchsorted(text.starts, bounds[long], side="right") - 1
+    keys = found.keys.copy()
+    np.add.at(keys, owners, Strings.cut(text.codes, bounds[long], bounds[long + 1]).hashes())
+    return Counts(words, tallied(ids, found.firsts + firsts, len(distinct)), keys)
 
 
 def tallied(ids: Indexes, firsts: Indexes, columns: int) -> csr_array:
@@ -76,10 +103,12 @@ def sequences(cut: Tokens) -> Sequences:
     size = kernels.hash_tokens(text, bounds, tokens, hashes, firsts, keys)
     distinct, first_seen, ids = number(hashes[:size])
     start, end = bounds[tokens[first_seen]], bounds[tokens[first_seen] + 1]
-    written = Strings.cut(text.raw, text.origin[start], text.origin[end])
-    return Sequences(
-        Words(distinct, Strings.cut(text.codes, start, end), written), ids, firsts, tokens[:size], keys
-    )
+    return Sequences(_spelled(text, distinct, start, end), ids, firsts, tokens[:size], keys)
+
+
+def _spelled(text: Folded, hashes: Hashes, starts: NDArray, ends: NDArray) -> Words:
+    written = Strings.cut(text.raw, text.origin[starts], text.origin[ends])
+    return Words(hashes, Strings.cut(text.codes, starts, ends), written)
 
 
 def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
@@ -89,9 +118,13 @@ def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
     news = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
 
     fresh = list(threads.each(lambda n: parts[n].words.take(news[n] - starts[n]), range(len(parts))))
-    words = Words(distinct, Strings.join([w.folded for w in fresh]), Strings.join([w.written for w in fresh]))
+    words = _joined(distinct, fresh)
     matrix = stack(
         [rows_of(part.matrix) for part in parts], len(distinct), np.split(ids, starts[1:-1]), order
     )
     keys = np.concatenate([part.keys for part in parts])
     return Counts(words, matrix, keys if order is None else keys[order])
+
+
+def _joined(hashes: Hashes, parts: Sequence[Words]) -> Words:
+    return Words(hashes, Strings.join([p.folded for p in parts]), Strings.join([p.written for p in parts]))

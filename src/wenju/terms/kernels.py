@@ -43,6 +43,14 @@ def hash_tokens(
 
 
 @kernel
+def hash_words(text: Folded, starts: NDArray[np.intp], ends: NDArray[np.intp], hashes: Hashes) -> None:
+    """The hash that `hash_tokens` would give each of these spans."""
+    for i in range(len(starts)):
+        folded = hash_span(HASH_SEED, text.codes, starts[i], ends[i])
+        hashes[i] = hash_span(folded, text.raw, text.origin[starts[i]], text.origin[ends[i]])
+
+
+@kernel
 def tally(ids: Indexes, firsts: Indexes, place: Indexes, counts: Rows) -> int:
     """Count each row's ids as they first appear. `place` starts at -1. Returns the entries written."""
     size = 0

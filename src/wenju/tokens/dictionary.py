@@ -2,6 +2,7 @@
 
 import re
 from os import PathLike
+from typing import NamedTuple
 
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import counted, notice
@@ -16,15 +17,23 @@ _SEPARATED = re.compile(r"([^\t]+?)\s*(?:[\t,;，]\s*(\d+)(?:[\s,;，]+[a-zA-Z]+
 _ODD_COUNT = re.compile(r"(.*[^\x00-\x7f])\s+[-+]?[\d.,]+\w*(?:\s+\w+)*")
 
 
+class _Line(NamedTuple):
+    entry: Entry | None
+    doubt: str = ""
+    count_may_be_name: bool = False  # the doubt is only that, as in `iPhone 15`
+
+
 def read_dictionary(path: str | PathLike[str]) -> tuple[Entry, ...]:
-    entries, doubts = [], []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line.strip():
-            entry, doubt = _parse(line.strip())
-            if entry:
-                entries.append(entry)
-            if doubt:
-                doubts.append(f"{path}, line {number}: {doubt}")
+    lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
+    parsed = {number: _parse(line) for number, line in lines if line}
+    entries = [line.entry for line in parsed.values() if line.entry]
+    # Where most of the words have a count, the 200 of `NovaPad 200` is one too.
+    has_counts = len({word for word, count in entries if count is not None}) > max(len(entries) / 2, 1)
+    doubts = [
+        f"{path}, line {number}: {line.doubt}"
+        for number, line in parsed.items()
+        if line.doubt and not (has_counts and line.count_may_be_name)
+    ]
     if not entries:
         raise InputError(f"{path} holds no words: write one word a line")
     for doubt in doubts[:_MOST_DOUBTS]:
@@ -34,18 +43,19 @@ def read_dictionary(path: str | PathLike[str]) -> tuple[Entry, ...]:
     return tuple(entries)
 
 
-def _parse(line: str) -> tuple[Entry | None, str]:
-    """The line's entry, and what is doubtful about it."""
+def _parse(line: str) -> _Line:
     separated = _SEPARATED.fullmatch(line)
     match = separated or _SPACED.fullmatch(line)
     assert match
     word, count = " ".join(match[1].split()), int(match[2][:15]) if match[2] else None
     if len(word) > LONGEST_WORD:
-        return None, f"left out, since a word has at most {LONGEST_WORD} characters"
+        return _Line(None, f"left out, since a word has at most {LONGEST_WORD} characters")
     if odd := _ODD_COUNT.fullmatch(word):
-        return (odd[1], None), f"the count is no whole number; read as the word {odd[1]!r} alone"
+        return _Line((odd[1], None), f"the count is no whole number; read as the word {odd[1]!r} alone")
     if count is not None and not separated and word.isascii() and line.endswith(match[2]):
-        return (word, count), f"read as {word!r} with count {count}; if the number is part of it, add a count"
+        doubt = f"read as {word!r} with count {count}; if the number is part of it, add a count"
+        return _Line((word, count), doubt, count_may_be_name=True)
     if " " in word and not any(part.isascii() for part in word.split()):
-        return (word, count), f"{word!r} is read as one word with a space in it; give each word its own line"
-    return (word, count), ""
+        doubt = f"{word!r} is read as one word with a space in it; give each word its own line"
+        return _Line((word, count), doubt)
+    return _Line((word, count))

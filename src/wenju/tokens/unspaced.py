@@ -1,0 +1,89 @@
+"""Scripts that are written without spaces and that our dictionary doesn't cover, such as Thai and kana.
+
+A token of theirs can be a whole sentence, so overlapping runs of its letters stand in for its words.
+"""
+
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.tokens.characters import DIGIT, LETTER
+from wenju.tokens.tokenizer import Tokens
+
+RUN_LETTERS = 3  # each with its vowel and tone marks: about one short word
+# A text with a smaller share of such letters only quotes them, as in a name, and that is better kept whole.
+LEAST_SHARE = 0.2
+
+_BLOCKS = {
+    "Thai": [(0x0E00, 0x0E80)],
+    "Lao": [(0x0E80, 0x0F00)],
+    "Myanmar": [(0x1000, 0x10A0), (0xA9E0, 0xAA00), (0xAA60, 0xAA80)],
+    "Khmer": [(0x1780, 0x1800)],
+    "Tai": [(0x1950, 0x19E0), (0x1A20, 0x1AB0), (0xAA80, 0xAAE0)],
+    "Balinese": [(0x1B00, 0x1B80)],
+    "Hiragana": [(0x3040, 0x3099), (0x309D, 0x30A0)],
+    "Katakana": [(0x3099, 0x309D), (0x30A0, 0x3100), (0x31F0, 0x3200)],  # half-width has loose voicing marks
+    "Yi": [(0xA000, 0xA490)],
+    "Javanese": [(0xA980, 0xA9E0)],
+}
+_FIRST_CODE, _END_CODE = 0x0E00, 0xAAE0
+
+
+class Pieces(NamedTuple):
+    """Piece i is text.codes[starts[i]:ends[i]]. They overlap, and are in the order of their starts."""
+
+    starts: NDArray[np.intp]
+    ends: NDArray[np.intp]
+
+
+def pieces(tokens: Tokens) -> Pieces | None:
+    """The words that such tokens hide: each stretch in one script, and each run of letters within it."""
+    text, bounds = tokens
+    scripts = _scripts(tokens)
+    if scripts is None:
+        return None
+    is_bound = np.zeros(len(scripts) + 1, np.bool_)
+    is_bound[bounds] = True
+    is_cut = is_bound.copy()
+    is_cut[1:-1] |= scripts[1:] != scripts[:-1]
+    cuts = np.flatnonzero(is_cut)
+    is_part = ~(is_bound[cuts[:-1]] & is_bound[cuts[1:]]) & (text.classes[cuts[:-1]] >= DIGIT)
+
+    is_mark = _tables()[1].take(text.codes, mode="clip")
+    letters = np.flatnonzero(is_cut | np.append((scripts > 0) & ~is_mark, False))
+    starts, ends = letters[:-RUN_LETTERS], letters[RUN_LETTERS:]
+    stretch = np.cumsum(is_cut)
+    is_run = (stretch[starts] == stretch[ends - 1]) & ~(is_cut[starts] & is_cut[ends])
+
+    starts, ends = np.append(cuts[:-1][is_part], starts[is_run]), np.append(cuts[1:][is_part], ends[is_run])
+    order = np.argsort(starts, kind="stable")
+    return Pieces(starts[order], ends[order])
+
+
+def _scripts(tokens: Tokens) -> NDArray[np.uint8] | None:
+    """For each character its script's number, or 0; None if no text is written in these scripts."""
+    text = tokens.text
+    candidates = (text.classes == LETTER) & (text.codes >= _FIRST_CODE)
+    if not candidates.any():
+        return None
+    scripts = _tables()[0].take(text.codes, mode="clip") * candidates
+    unspaced, letters = (
+        np.add.reduceat(counted, text.starts[:-1], dtype=np.int64)
+        for counted in (scripts > 0, text.classes >= LETTER)
+    )
+    scripts *= np.repeat(unspaced >= LEAST_SHARE * letters, np.diff(text.starts))
+    return scripts if scripts.any() else None
+
+
+@cache
+def _tables() -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """By code point: its script's number, and whether it is a mark. The last entry stands for the rest."""
+    scripts, is_mark = np.zeros(_END_CODE + 1, np.uint8), np.zeros(_END_CODE + 1, np.bool_)
+    for number, blocks in enumerate(_BLOCKS.values(), 1):
+        for first, end in blocks:
+            scripts[first:end] = number
+            is_mark[first:end] = [unicodedata.category(chr(code))[0] == "M" for code in range(first, end)]
+    return scripts, is_mark
