@@ -103,3 +103,9 @@ def test_a_pipeline_clones_and_pickles():
     assert groups(labels) == groups(subjects)
     assert (clone(pipeline).fit_predict(texts) == labels).all()
     assert (pickle.loads(pickle.dumps(pipeline)).predict(texts) == labels).all()
+
+
+@pytest.mark.parametrize("common_words", [False, True])
+def test_english_stop_words_are_scikit_learns(common_words):
+    vectorizer = wenju.Vectorizer(stop_words="english", common_words=common_words)
+    assert set(vectorizer.fit(["The fire system saved eleven forests"]).vocabulary_) == {"saved", "forests"}

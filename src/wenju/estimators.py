@@ -159,7 +159,8 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     """Texts to a float32 CSR matrix: unit rows of (1 + log count) * idf or, with weighting="tf", counts.
 
     `min_df` is a number of documents and `max_df` a share. Each word list is a file or a list. `stop_words`
-    adds to the built-in Chinese and English lists, which `common_words=True` turns off.
+    adds to the built-in Chinese and English lists, which `common_words=True` turns off; "english" stands for
+    scikit-learn's list.
     """
 
     def __init__(
@@ -209,13 +210,18 @@ class Vectorizer(TransformerMixin, BaseEstimator):
 
     def _fit(self, texts: Iterable[str]) -> TermCounts:
         self.tokenizer_ = Tokenizer.load(self.tokenizer, self.dictionary, self.user_dict)
-        rules = Rules(
-            word_list(self.stop_words), self.tokenizer_.own_words, drop_common_words=not self.common_words
-        )
+        rules = Rules(self._stop_words(), self.tokenizer_.own_words, drop_common_words=not self.common_words)
         counts = self._counts(texts)
         self.space_, terms = fit_space(counts, rules, self.weighting, self.min_df, self.max_df)
         self._usage = counts.summed()
         return terms
+
+    def _stop_words(self) -> tuple[str, ...]:
+        if isinstance(self.stop_words, str) and self.stop_words == "english":
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+            return tuple(sorted(ENGLISH_STOP_WORDS))
+        return word_list(self.stop_words)
 
     def _counts(self, texts: Iterable[str]) -> Counts:
         if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
