@@ -7,7 +7,8 @@ import sys
 import typer
 
 from wenju.cli import clustering, saved, texts
-from wenju.cli.messages import abandon_output
+from wenju.cli.messages import abandon_output, open_missing_streams, quiet_about_closed_pipes, tell
+from wenju.cli.wildcards import expanded
 from wenju.output.terminal import printable
 from wenju.runtime.errors import WenjuError
 
@@ -48,8 +49,12 @@ def _wenju(
 
 def run(arguments: list[str]) -> int:
     """The exit code. A fault is one line on standard error."""
+    if sys.platform == "win32":
+        arguments = expanded(arguments, app)
     try:
-        return app(arguments or ["--help"], "wenju", standalone_mode=False) or 0
+        with quiet_about_closed_pipes():
+            return app(arguments or ["--help"], "wenju", standalone_mode=False) or 0
+        return 0
     except typer.TyperException as error:
         fault, code = f"{error.format_message().rstrip('.')}; see --help", error.exit_code
     except WenjuError as error:
@@ -61,11 +66,12 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         abandon_output()
         fault, code = f"{error.filename or 'cannot write the output'}: {error.strerror}", 1
-    print(printable(f"wenju: {fault}"), file=sys.stderr)
+    tell(printable(f"wenju: {fault}"))
     return code
 
 
 def main() -> None:
+    open_missing_streams()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files go

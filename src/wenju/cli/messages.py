@@ -1,11 +1,13 @@
-"""Notices and progress, on standard error."""
+"""Notices and progress on standard error, and standard streams that are closed."""
 
+import errno
 import logging
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, TextIO
 
 from wenju.output.terminal import printable
 from wenju.runtime.notices import log
@@ -21,7 +23,7 @@ class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = printable(record.getMessage())
         if record.levelno > logging.DEBUG:
-            print(message, file=sys.stderr)
+            tell(message)
         elif sys.stderr.isatty():
             if self.status is None:
                 from rich.console import Console
@@ -37,6 +39,14 @@ class _Messages(logging.Handler):
 
 
 _messages = _Messages()
+
+
+def tell(line: str) -> None:
+    """Print on standard error. If nobody listens there, the work still goes on."""
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:
+        _abandon(sys.stderr)
 
 
 def end_progress() -> None:
@@ -62,11 +72,34 @@ def quiet_about_closed_pipes() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         abandon_output()
 
 
+def _is_closed_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)  # Windows has no code of its own for it
+    return isinstance(error, BrokenPipeError)
+
+
 def abandon_output() -> None:
-    """Or Python's last flush would fail again, with a traceback."""
+    _abandon(sys.stdout)
+
+
+def _abandon(stream: TextIO) -> None:
+    """Send the rest nowhere, or Python's last flush would fail again, with a traceback."""
     with suppress(OSError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def open_missing_streams() -> None:
+    """Put the null device in place of each standard stream that the caller closed, as `>&-` does.
+
+    In this order each gets its usual descriptor, which would otherwise go to one of the user's files.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8", closefd=False))
