@@ -68,6 +68,7 @@ def test_csv_for_excel_has_a_bom_and_no_formula(tmp_path):
 
 def test_xlsx_keeps_text_as_text(tmp_path):
     texts = ["007", "123456789012345678", "NA", "=_= 一般", "{=1}", "好\x0b评", "<r>a</r>", "_x000B_", " a "]
+    texts += ["<r>a & b</r>"]  # XlsxWriter before 3.3.5 writes this as raw XML
     others = [-1, np.float32(0.1), True, datetime.date(2024, 3, 5), 10**17 + 1, {"a": 1}]
     write_xlsx(tmp_path / "a.xlsx", [Sheet("s", ["a"], ([cell] for cell in texts + others))])
     cells = [cell for (cell,) in read_sheets(tmp_path / "a.xlsx")["s"][1:]]
