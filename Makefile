@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= $(VENV)/lowest
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint bench
+.PHONY: run test test-lowest lint bench
 .PRECIOUS: $(VENV)/.has-%
 
 run: $(VENV)/.has-wenju
@@ -10,6 +11,12 @@ run: $(VENV)/.has-wenju
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest
+
+# On the lowest version of each declared dependency, and with the kernels' bounds checks on.
+test-lowest: $(VENV)/.has-lint
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
+	NUMBA_BOUNDSCHECK=1 $(LOWEST)/$(notdir $(BIN))/python -m pytest
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
