@@ -244,3 +244,20 @@ def test_a_texts_words_do_not_depend_on_its_neighbours(texts):
         ]
 
     assert rows(texts) == [rows([text])[0] for text in texts]
+
+
+def test_an_emoticon_is_not_taken_apart():
+    assert terms("好评(ノへo)") == {"好评", "ノへo"}
+
+
+@every_method
+@given(
+    texts=st.lists(st.text("中国𩽾ก่カa1w&#;@/:+.,'ﬁ \n\x1f\u200b", max_size=12), max_size=3),
+    words=st.lists(st.text("中国𩽾a+ \x1f\u200b", max_size=3), max_size=3),
+)
+def test_tokens_tile_any_text_under_any_dictionary(method, texts, words):
+    """With bounds checks on, this also searches the ends of texts for overruns."""
+    text, bounds = Tokenizer.load(method, words).cut(texts)
+    assert bounds[-1] == len(text.codes)
+    assert (bounds[1:] > bounds[:-1]).all()
+    assert set(text.starts) <= set(bounds)

@@ -74,7 +74,8 @@ def _scripts(tokens: Tokens) -> NDArray[np.uint8] | None:
         np.add.reduceat(counted, text.starts[:-1], dtype=np.int64)
         for counted in (scripts > 0, text.classes >= LETTER)
     )
-    scripts *= np.repeat(unspaced >= LEAST_SHARE * letters, np.diff(text.starts))
+    is_written_in = (unspaced >= LEAST_SHARE * letters) & (unspaced > RUN_LETTERS)  # fewer may be an emoticon
+    scripts *= np.repeat(is_written_in, np.diff(text.starts))
     return scripts if scripts.any() else None
 
 
