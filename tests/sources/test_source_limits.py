@@ -9,6 +9,9 @@ import zipfile
 
 import openpyxl
 import pytest
+import xlsxwriter
+
+from wenju.runtime.errors import InputError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory with setrlimit")
 
@@ -48,14 +51,50 @@ def nested():
     return data
 
 
-def far_cell():
+def far_cell(place="XFD1048576"):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.active["A1"] = book.active[place] = "text"
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 
+def repeated_text():
+    """10,000 cells that share one text of a megabyte."""
+    book = xlsxwriter.Workbook(buffer := io.BytesIO())
+    book.add_worksheet().write_column(0, 0, ["PLACEHOLDER"] * 10_000)
+    book.close()
+    with zipfile.ZipFile(buffer) as old:
+        return zipped({name: old.read(name).replace(b"PLACEHOLDER", b"a" * 10**6) for name in old.namelist()})
+
+
+def repeated_cells():
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = f"""<office:document-content {spaces}><office:body><office:spreadsheet>
+    <table:table table:name="a"><table:table-row table:number-rows-repeated="1000000"><table:table-cell
+    table:number-columns-repeated="90" office:value-type="string"><text:p>a</text:p></table:table-cell
+    ></table:table-row></table:table></office:spreadsheet></office:body></office:document-content>"""
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+BLANK_LINES = gzip.compress(b"\n" * (1 << 20)) * 200
 CASES = {
+    "blank.jsonl.gz": (lambda: BLANK_LINES, "expands to more than"),
+    "blank.csv.gz": (lambda: BLANK_LINES, "expands to more than"),
+    "long.jsonl": (lambda: b'{"text": "a"}\n{"text": "%b"}\n' % (b"a" * (64 << 20)), "longer than 64 MB"),
+    "repeated.xlsx": (repeated_text, "MB of memory"),
+    "repeated.ods": (repeated_cells, "MB of memory"),
+    "stray.xlsx": (lambda: far_cell("CU1000000"), "reaches out to CU1000000"),
     "a.txt.gz": (lambda: GIGABYTES, "larger than 64 MB"),
     "a.jsonl.gz": (lambda: GIGABYTES, "longer than 64 MB"),
     "a.csv.gz": (lambda: GIGABYTES, "longer than 64 MB"),
@@ -74,3 +113,16 @@ def test_refusal(save, name):
     run = subprocess.run([sys.executable, "-c", CAPPED, save(name, make())], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert words in run.stdout
+
+
+def test_a_workbook_is_stopped_where_the_system_sets_no_cap(read, save, monkeypatch):
+    path = save("a.xlsx", far_cell("J1000000"))
+    assert read(path, text_columns=("text",)).texts == [""]
+    monkeypatch.setattr("wenju.sources.tables.unpacking.WORKBOOK_BYTES", 100 << 20)
+    with pytest.raises(InputError, match="more than 100 MB of memory"):
+        read(path)
+
+
+def test_one_text_in_a_json_file_has_the_limit_too(read, save):
+    with pytest.raises(InputError, match="longer than 64 MB"):
+        read(save("a.json", b'{"text": "%b."}' % (b"a" * (64 << 20))))

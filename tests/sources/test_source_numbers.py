@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sheets import html_table, spreadsheet_xml, workbook
 
 from wenju.runtime.errors import InputError
 from wenju.sources.tables.figures import number_in
@@ -85,3 +86,63 @@ def test_workbook_and_arrays(save, tmp_path):
 def test_data_frame():
     table = read_table(pytest.importorskip("pandas").DataFrame(VALUES, list("abc"), ["x", "y"]))
     assert (table.names, table.columns, table.values.tolist()) == (["a", "b", "c"], ["x", "y"], VALUES)
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("12.5亿", 1_250_000_000),
+        ("9,800万元", 98_000_000),
+        ("-1.1 萬", -11_000),
+        ("1.2万亿", 1.2e12),
+        ("3千万", 30_000_000),
+        ("1亿2000万", 120_000_000),
+        ("￥3.5万", 35_000),
+        ("2万人", 20_000),
+        ("7.5-", -7.5),
+    ],
+)
+def test_units_and_signs(cell, number):
+    assert number_in(cell, ".") == number
+
+
+@pytest.mark.parametrize("write", [workbook, spreadsheet_xml, html_table])
+def test_every_kind_of_workbook(save, write):
+    rows = [["name", "x", "y"], ["", "元", "%"], *([n, *row] for n, row in zip("abc", VALUES, strict=True))]
+    table = read_table(save("a.xls", write(notes=[["About"]], data=rows)))
+    assert (table.names, table.values.tolist(), len(table.skipped)) == (["a", "b", "c"], VALUES, 2)
+
+
+def test_joined_sheets_each_lose_their_total(save):
+    first, second = [["name", "x", "y"], ["a", 1, 2], ["合计", 1, 2]], [["name", "y", "x"], ["b", 4, 3]]
+    table = read_table(save("a.xlsx", workbook(first=first, second=second)))
+    assert (table.values.tolist(), table.skipped) == ([[1, 2], [3, 4]], [("a.xlsx[first]:3", "the total")])
+    assert "joined 2 sheets" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("name,x,y\na,1,2\nb,1,234,5\nc,3,4\n", "row 3: 4 cells"),
+        ("name,x\na,1\nb,\nc,3\n", "row 3, column x is blank"),
+        ("a,#DIV/0!,2\nb,1,5\nc,3,4\n", "row 1, column column2"),
+    ],
+)
+def test_a_doubtful_row_stops_the_run(save, text, words):
+    with pytest.raises(InputError, match=words):
+        read_table(save("a.csv", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y\nSmith, Ann,1,2\nLee,3,4\nWu,5,6\n",
+        "# Source: the shops\n公司,收入,费用\n甲,1,2\n乙,3,4\n丙,5,6\n",
+        "# Source: the shops\n1 2\n3 4\n5 6\n",
+        "# x y\n1 2\n3 4\n5 6\n",
+        "name,400,410\na,1,2\nb,3,4\nc,5,6\n",
+        "shop,2031,total\na,1,2\nb,3,4\nc,5,6\n",
+    ],
+)
+def test_tops_of_tables(save, text):
+    assert read_table(save("a.csv", text)).values.tolist() == [[1, 2], [3, 4], [5, 6]]

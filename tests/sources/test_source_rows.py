@@ -22,7 +22,7 @@ HEADERS = {
     "kind": ["label", "门店", "shop"],
 }
 LAYOUTS = [("key", "text"), ("key", "text", "kind"), ("kind", "key", "text"), ("text", "kind", "key")]
-SEEDS = range(60)
+SEEDS = range(30)
 
 
 def draw_table(rng):

@@ -11,6 +11,7 @@ Cells = list[Any]
 Row = tuple[int, Cells]
 """A row's number as its user sees it, and its cells."""
 BLANKS = "\0\x1a \t\r\n\xa0\u3000"
+TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
 _LONGEST_DATE = 30
 
 

@@ -11,9 +11,10 @@ from wenju.sources.decoding import open_text
 from wenju.sources.items import Note
 from wenju.sources.limits import with_bounded_lines
 from wenju.sources.origin import Origin
-from wenju.sources.tables.cells import Cells, Row, extent, pattern_of
+from wenju.sources.tables.cells import Cells, Row, column_of, extent, holds_figures, pattern_of
 from wenju.sources.tables.columns import is_usual_name
 from wenju.sources.tables.figures import possible_marks
+from wenju.sources.tables.headers import header_position
 from wenju.sources.tables.overflow import length_without_prose
 from wenju.sources.tables.quoting import NO_SEPARATOR, Splitter
 from wenju.sources.tables.table import SAMPLE_ROWS, Table, table_of
@@ -42,10 +43,14 @@ def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], space
     sample = _sample(Splitter(separator), lines)
     long_cells = sum("\n" in cell or "\r" in cell for row in sample for cell in row)
     splitter = Splitter(separator, _usual_length(sample), long_cells)
+    splitter.padded = separator in ",;|" and _is_padded(sample)
     _sample(splitter, lines)  # It learns how this file uses quotes.
     splitter.doubtful = None
     notes: list[Note] = []
-    table = table_of(_rows(splitter, lines, origin.name, notes), origin.name, asked_for, separator)
+    rows = _rows(splitter, lines, origin.name, notes)
+    if separator == " ":
+        rows = _with_comments_read(rows, len(sample[len(sample) // 2]) if sample else 0)
+    table = table_of(rows, origin.name, asked_for, separator + " " * splitter.padded)
     notes[:0] = table.notes
     return table._replace(notes=notes)
 
@@ -60,8 +65,22 @@ def _rows(splitter: Splitter, lines: Iterator[str], source: str, notes: list[Not
         )
 
 
+def _with_comments_read(rows: Iterator[Row], width: int) -> Iterator[Row]:
+    """NumPy writes its header as `# x y`. A comment of another length is one cell."""
+    for number, cells in rows:
+        if cells[0] == "#" and len(cells) != width:
+            cells = cells[1:] if len(cells) == width + 1 else [" ".join(cells)]
+        yield number, cells
+
+
 def _sample(splitter: Splitter, lines: Iterator[str]) -> list[Cells]:
     return list(islice((cells for _, cells in splitter.rows(copy(lines)) if extent(cells)), SAMPLE_ROWS))
+
+
+def _is_padded(rows: list[Cells]) -> bool:
+    split = [row for row in rows if extent(row) > 1]
+    padded = sum(all(cell.startswith(" ") for cell in row[1:]) for row in split)
+    return bool(split) and split[0][1].startswith(" ") and padded >= _AGREEING * len(split)
 
 
 def _usual_length(rows: list[Cells]) -> int:
@@ -80,8 +99,8 @@ def _separator(lines: Iterator[str], candidates: str) -> str:
     scores = {}
     for separator in candidates:
         rows = _sample(Splitter(separator), lines)
-        has_header = bool(_header(rows))
-        if not rows or (len(rows[0]) == 1 and is_usual_name(rows[0][0]) and not has_header):
+        has_header = separator != " " and bool(_header(rows))  # Any title may hold a word such as name.
+        if not rows or (not has_header and _is_headed_list(rows)):
             continue
         below_titles = rows[next((n for n, row in enumerate(rows[:_TOP_ROWS]) if len(row) > 1), 0) :]
         lengths = Counter(length_without_prose(row) for row in below_titles if len(row) > 1)
@@ -92,14 +111,25 @@ def _separator(lines: Iterator[str], candidates: str) -> str:
     return max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
 
 
+def _is_headed_list(rows: list[Cells]) -> bool:
+    """Whether the first line is the header of a single column, not a title such as "Feedback"."""
+    if len(rows[0]) > 1 or not is_usual_name(rows[0][0]):
+        return False
+    lengths = {sum(not cell.startswith(" ") for cell in row) for row in rows[1:]}
+    return len(rows) < 4 or len(lengths) > 1 or lengths == {1} or not header_position(rows, ())
+
+
 def _has_keys(rows: list[Cells], separator: str) -> bool:
-    """Whether ragged rows are a table all the same: they have tabs, or start with an id or a label."""
+    """Whether ragged rows are a table all the same: they have tabs, a column of figures, or a label first."""
     firsts = [row[0] for row in rows if len(row) > 1]
     if separator == " " or len(firsts) < _AGREEING * len(rows):
         return False
     patterns = Counter(map(pattern_of, firsts))
     repeated = sum(count for pattern, count in patterns.items() if count > 2)
-    return separator == "\t" or repeated >= _AGREEING * len(rows)
+    length, count = Counter(map(len, rows)).most_common(1)[0]
+    regular = [row for row in rows if len(row) == length]
+    numbered = 3 * count > len(rows) > 5 and any(holds_figures(column_of(regular, n)) for n in range(length))
+    return separator == "\t" or numbered or repeated >= _AGREEING * len(rows)
 
 
 def _figures_after_names(lines: Iterable[str]) -> int:

@@ -10,7 +10,7 @@ _FIGURE = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)[$€£¥]? ?(?P<late_sign>-?)"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d[.,]?)"
     r"(?P<exponent>[eE][-+]?\d{1,3})? ?(?P<percent>%)?"
-    r"(?:(?P<unit>[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千)(?P<rest>\d{1,4}[万萬千])?[人次个件户台股吨]?)?[€元]?(?(open)\))",
+    r"(?:(?P<unit>[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千)(?P<rest>\d{1,4}[万萬千])?[人次个件户台股吨]?)?[€元]?(?P<last_sign>-?)(?(open)\))",
     re.ASCII,
 )
 _WELL_FORMED = {
@@ -59,4 +59,6 @@ def number_in(cell: Any, mark: str) -> float:
     exponent = int((parts["exponent"] or "e0")[1:]) - 2 * bool(parts["percent"])
     exponent += sum(_POWERS[unit] for unit in parts["unit"] or "")
     size = float(f"{digits}e{exponent}") + (number_in(parts["rest"], mark) if parts["rest"] else 0)
-    return -size if parts["open"] or parts["sign"] == "-" or parts["late_sign"] else size
+    return (
+        -size if parts["open"] or parts["sign"] == "-" or parts["late_sign"] or parts["last_sign"] else size
+    )

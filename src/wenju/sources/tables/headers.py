@@ -19,12 +19,13 @@ from wenju.sources.tables.cells import (
     pattern_of,
 )
 from wenju.sources.tables.columns import folded, is_usual_name
-from wenju.sources.tables.figures import is_missing
+from wenju.sources.tables.figures import is_missing, possible_marks
 from wenju.sources.values import as_text
 
 _MOST_TITLE_ROWS = 30
 _MOST_TITLE_ROWS_OF_A_LIST = 4  # In a single column, only its place tells a title from a text.
 _LONGEST_LABEL_BYTES = 30  # Ten Chinese characters, or about five English words.
+_YEAR = re.compile(r"(19|20)\d\d")
 _QUESTION_ENDS = ("?", "？", ":", "：")  # A survey's header is a question, of any length.
 
 
@@ -32,8 +33,7 @@ def first_full_row(rows: list[Cells]) -> int:
     """The first that has more than half the cells of a modest row. A few wide rows change nothing."""
     modest = _modest_width(rows)
     for position, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        is_comment = str(row[0]).startswith("# ") and len(row) != len(rows[-1])
-        if 2 * len(filled(row)) > modest and not is_comment:
+        if 2 * len(filled(row)) > modest and not _is_comment(row, rows[-1]):
             return position
     return 0
 
@@ -46,6 +46,8 @@ def header_position(rows: list[Cells], asked_for: Sequence[str]) -> int | None:
     for position, row in enumerate(rows[: _MOST_TITLE_ROWS_OF_A_LIST if is_list else _MOST_TITLE_ROWS]):
         labels, below = filled(row), rows[position + 1 :]
         names = _count_names(row, below, asked)
+        if names == 1 and any(map(is_figure, row)) and (position != start or len(labels) == 2):
+            names = 0  # "Date, 2031-03-05" is no header.
         if position <= start:
             fits = names or (_is_solid(row) and _looks_like_header(row, below))
         else:
@@ -55,6 +57,11 @@ def header_position(rows: list[Cells], asked_for: Sequence[str]) -> int | None:
             named = bool(names) and (len(labels) > 1 or is_list)
             ranks[position] = (named, position >= start, names, len(labels))
     return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _is_comment(row: Cells, last: Cells) -> bool:
+    """NumPy writes its header as a comment, so a comment with the table's length is none."""
+    return str(row[0]).startswith("# ") and len(row) != len(last)
 
 
 def _modest_width(rows: list[Cells]) -> int:
@@ -67,7 +74,7 @@ def _modest_width(rows: list[Cells]) -> int:
 def _count_names(row: Cells, below: list[Cells], asked: set[str]) -> int:
     """How many usual column names it has; one that was asked for counts twice.
 
-    A word that comes again in its column is a value, and so is a word beside a figure ("Date, 2031-03-05").
+    A word that comes again in its column is a value.
     """
     count = 0
     for position, cell in enumerate(row):
@@ -75,7 +82,7 @@ def _count_names(row: Cells, below: list[Cells], asked: set[str]) -> int:
             count += 2
         elif is_usual_name(cell):
             count += cell not in column_of([other for other in below if other != row], position)
-    return 0 if count == 1 and any(map(is_figure, row)) else count
+    return count
 
 
 def _is_solid(row: Cells) -> bool:
@@ -90,7 +97,9 @@ def _looks_like_header(row: Cells, below: list[Cells]) -> bool:
         return True
     others = [other for other in below if other != row]
     columns = [(cell, column_of(others, n)) for n, cell in enumerate(row) if not is_blank(cell)]
-    if any(holds_figures(column) and _is_word(cell) for cell, column in columns):
+    above_figures = [cell for cell, column in columns if holds_figures(column)]
+    numbers = [cell for cell in above_figures if possible_marks(cell) and not _YEAR.fullmatch(as_text(cell))]
+    if sum(map(_is_word, above_figures)) > len(numbers):
         return True
     if any(_is_like(cell, column) for cell, column in columns):
         return False
@@ -98,9 +107,10 @@ def _looks_like_header(row: Cells, below: list[Cells]) -> bool:
 
 
 def _is_word(cell: object) -> bool:
-    """Neither a figure, nor what stands for a missing one, nor the rest of a sentence that a comma cut."""
+    """Neither a figure nor what stands for a missing one."""
     text = as_text(cell)
-    return not (is_figure(cell) or is_missing(cell) or (text.startswith(" ") and " " in text.strip()))
+    is_rest_of_a_sentence = text.startswith(" ") and " " in text.strip()
+    return not (is_figure(cell) or is_missing(cell) or is_rest_of_a_sentence)
 
 
 def _is_like(cell: object, column: Cells) -> bool:
@@ -122,7 +132,7 @@ def _numbers_the_columns(row: Cells, below: list[Cells]) -> bool:
 
 
 def _are_years(cells: Cells) -> bool:
-    years = [int(text) for text in map(as_text, cells) if re.fullmatch(r"(19|20)\d\d", text)]
+    years = [int(text) for text in map(as_text, cells) if _YEAR.fullmatch(text)]
     return len(years) == len(cells) > 1 and sorted(set(years)) in (years, years[::-1])
 
 

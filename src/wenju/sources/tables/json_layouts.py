@@ -108,7 +108,7 @@ def _labelled_layout(value: Record, asked_for: Sequence[str]) -> list[Record]:
     inner_rows = (all(map(str.isdecimal, labels)), not has_names(labels), len(labels))
     if outer_rows[0] and inner_rows[0]:  # The columns have no names, and are numbered too.
         by_row = len(value) > len(labels)
-    elif len(value) == 1 and not (outer_rows[0] or inner_rows[0] or has_names(value)):
+    elif len(value) == 1 and not inner_rows[0] and any(isinstance(v, dict | list) for v in inner[0].values()):
         return []  # A wrapper.
     else:
         by_row = outer_rows > inner_rows or any(len(cells) < len(labels) for cells in inner)

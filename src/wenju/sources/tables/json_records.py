@@ -115,6 +115,8 @@ def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
         quick = False
     if not quick:
         text = decode(data, encoding).strip(BLANKS)
+        if text.startswith("```"):  # Copied from a chat.
+            text = text.partition("\n")[2].removesuffix("```").strip()
         try:
             values = _load_exactly(text)
         except InputError:
@@ -131,7 +133,8 @@ def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def _has_a_record_a_line(text: str) -> bool:
-    return 2 * sum(len(line[0]) for line in _OBJECT_LINE.finditer(text)) > len(text)
+    sizes = [len(line[0]) for line in _OBJECT_LINE.finditer(text)]
+    return len(sizes) > 1 and 2 * sum(sizes) > len(text)
 
 
 def _joined_lists(values: list[Any]) -> list[Any]:

@@ -42,8 +42,10 @@ class Overflow:
     @cached_property
     def columns(self) -> list[tuple[set[str], bool]]:
         """For each column, its values, and whether they are figures."""
-        columns = (column_of(self.regular, position) for position in range(self.length))
-        return [(set(column), holds_figures(column)) for column in columns]
+        return [
+            (set(column_of(self.regular, n)), holds_figures(column_of(self.regular or self.sample, n)))
+            for n in range(self.length)
+        ]
 
     def mended(self, cells: Cells) -> Cells:
         """The row with its text in one cell again, or else as it is."""

@@ -2,12 +2,16 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
 
 from wenju.sources.limits import DOCUMENT_BYTES
 from wenju.sources.tables.cells import Cells, Row
 
 NO_SEPARATOR = "\x1f"
+_BLOCK_LINES = 512
 _MOST_LINES_IN_A_CELL = 1_000_000  # Bounds the memory that looking for a closing quote takes.
 # Two stray quotes can look like one cell of many lines. It is taken apart if this many of its later lines
 # are shaped like rows. Text seldom holds tabs, but it does hold lists with commas.
@@ -26,6 +30,8 @@ class Splitter:
 
     def __init__(self, separator: str, width: int = 0, long_cells: int = 0) -> None:
         self.separator, self.width, self.long_cells = separator, width, long_cells
+        self.padded = False
+        """Whether a space follows each separator, and is no part of the cell."""
         self.well_quoted = 0
         """Rows so far that have properly quoted cells."""
         self.stray = 0
@@ -33,50 +39,72 @@ class Splitter:
         self.doubtful: tuple[int, int, bool] | None = None
         """The first run of lines that could be one cell or several rows, and whether it became rows."""
         mark = re.escape(separator)
-        self._loose_cell = re.compile(rf'{mark}(?:"((?:(?!{mark}").)*?)" *(?={mark}|$)|([^{mark}]*))')
+        # A cell in quotes that holds undoubled ones, or else a bare cell.
+        self._loose_cell = re.compile(rf'{mark}(?:"((?:(?!{mark}").)*?)" *(?={mark}(?! )|$)|([^{mark}]*))')
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+    def rows(self, lines: Iterator[str]) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), DOCUMENT_BYTES))
-        separator = self.separator
-        if separator == " ":
+        if self.separator == " ":
             lines = (" ".join(line.split()) + "\n" for line in lines)
-        numbered = enumerate(lines, 1)
-        for number, line in numbered:
-            if '"' not in line:
-                if not line.isspace():
-                    yield number, line.rstrip("\r\n").split(separator)
-                continue
-            while True:
-                taken = [line]
-                cells = self._parsed(_recorded(taken, numbered))
-                if cells is not None and (len(taken) == 1 or not self._are_rows(taken, cells, number)):
-                    yield number, self._checked(cells, taken)
-                    break
-                # The last line may open a cell of its own. No other is read twice, so time stays linear.
-                for offset, alone in enumerate(taken[:-1] or taken):
-                    yield number + offset, self._alone(alone)
-                if len(taken) == 1:
-                    break
-                number, line = number + len(taken) - 1, taken[-1]
+        block: list[str] = []
+        first = 1
+        while True:
+            is_huge = len(block) > _MOST_LINES_IN_A_CELL or sum(map(len, block)) > DOCUMENT_BYTES
+            more = [] if is_huge else list(islice(lines, max(_BLOCK_LINES, len(block))))
+            block += more
+            if not block:
+                return
+            used = yield from self._rows_of_block(block, first, goes_on=bool(more))
+            first += used
+            del block[:used]
 
-    def _parsed(self, lines: Iterable[str]) -> Cells | None:
-        try:
-            return next(csv.reader(lines, delimiter=self.separator, strict=True))
-        except csv.Error:
-            return None
+    def _rows_of_block(self, block: list[str], first: int, goes_on: bool) -> Generator[Row, None, int]:
+        """Returns how many lines it used: if the file `goes_on`, a quote may close in the next block."""
+        rest, start = iter(block), 0
+        again: list[str] = []
+        while start < len(block):
+            reader, base = self._reader(chain(again, rest)), start
+            try:
+                for cells in reader:
+                    end = base + reader.line_num
+                    if end - start > 1:
+                        if self._are_rows(block[start:end], cells, first + start):
+                            break
+                        # A cell that is in doubt says nothing of how the file is quoted.
+                        self.well_quoted += not self.doubtful or self.doubtful[0] != first + start
+                    elif '"' in block[start]:
+                        cells = self._checked(cells, block[start])
+                    if cells:
+                        yield first + start, cells
+                    start = end
+                else:
+                    break
+            except csv.Error:
+                end = base + reader.line_num
+                if goes_on and end == len(block):
+                    break
+            # The last line may open a cell of its own, so it is read again. No other is: time stays linear.
+            again = block[end - 1 : end] if end - start > 1 else []
+            for place in range(start, end - len(again)):
+                yield first + place, self._alone(block[place])
+            start = end - len(again)
+        return start
+
+    def _reader(self, lines: Iterable[str]) -> Any:
+        return csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=self.padded)
 
     def _split(self, line: str) -> Cells:
-        return line.rstrip("\r\n").split(self.separator)
+        cells = line.rstrip("\r\n").split(self.separator)
+        return [cell.lstrip(" ") for cell in cells] if self.padded else cells
 
-    def _checked(self, cells: Cells, lines: list[str]) -> Cells:
+    def _checked(self, cells: Cells, line: str) -> Cells:
         """The parsed cells, unless this is a file without quoting in which a whole text is a quotation."""
-        line = lines[0]
-        if not line.startswith('"') and self.separator + '"' not in line:
-            self.stray += '"' in line
+        if line[0] != '"' and self.separator + " " * self.padded + '"' not in line:
+            self.stray += 1
             return cells
         if self.stray > self.well_quoted and self.separator in ("\t", NO_SEPARATOR):
             as_written = self._split(line)
-            if len(lines) == 1 and len(as_written) == len(cells) and '""' not in line:
+            if len(as_written) == len(cells) and '""' not in line:
                 return as_written
         self.well_quoted += 1
         return cells
@@ -86,8 +114,8 @@ class Splitter:
         as_written = self._split(line)
         if '"' not in line:
             return as_written
-        if (cells := self._parsed([line])) is not None:
-            return self._checked(cells, [line])
+        with suppress(csv.Error):
+            return self._checked(next(self._reader([line])), line)
         self.stray += 1
         found = self._loose_cell.findall(self.separator + line.rstrip("\r\n").replace('\\"', '"'))
         loose = [quoted.replace('""', '"') or bare for quoted, bare in found]
@@ -98,7 +126,8 @@ class Splitter:
         """Whether lines that parse as one row are several, between two stray quotes."""
         quoted = next(position for position, cell in enumerate(cells) if "\n" in cell or "\r" in cell)
         shape = self._shape(lines[0], quoted)
-        if shape is None:
+        opening = islice((line for line in islice(lines, 1, None) if not line.isspace()), 3)
+        if shape is None or all(self._shape(line, quoted) != shape for line in opening):
             return False
         later = [line for line in lines[1:] if not line.isspace()]
         alike = sum(self._shape(line, quoted) == shape for line in later)
@@ -122,9 +151,11 @@ class Splitter:
 
     def _shape(self, line: str, quoted: int) -> list[str] | None:
         """The kinds of a line's cells other than the quoted one. None if it is too short for a row."""
-        cells = self._split(line)
-        if not self.width or len(cells) < self.width:
+        if not self.width or line.count(self.separator) < self.width - 1:
             return None
+        cells = self._split(line)
+        if cells[self.width : self.width + 1] == [""]:  # A gap, then a note in the margin.
+            del cells[self.width :]
         after = max(0, self.width - quoted - 1)
         return [_kind(cell) for cell in cells[:quoted] + cells[len(cells) - after :]]
 
@@ -133,15 +164,3 @@ def _kind(cell: str) -> str:
     if len(cell) > _LONGEST_KEY or cell.startswith(" "):
         return "prose"
     return "figure" if re.search(r"\d", cell) else "word" if cell else "blank"
-
-
-def _recorded(taken: list[str], numbered: Iterator[tuple[int, str]]) -> Iterator[str]:
-    """The line in `taken`, then as many more as are asked for, which are added to it."""
-    yield taken[0]
-    size = 0
-    for _, line in numbered:
-        taken.append(line)
-        yield line
-        size += len(line)
-        if size > DOCUMENT_BYTES or len(taken) > _MOST_LINES_IN_A_CELL:
-            return

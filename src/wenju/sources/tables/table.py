@@ -1,17 +1,30 @@
 """Rows of cells to a table, in which each row is the header, a record, or skipped with a reason."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wenju.sources.items import Note, Skipped
-from wenju.sources.tables.cells import Cells, Row, column_of, extent, filled, is_blank, wordiest_position
+from wenju.sources.tables.cells import (
+    TOTALS,
+    Cells,
+    Row,
+    column_of,
+    extent,
+    filled,
+    is_blank,
+    is_figure,
+    wordiest_position,
+)
 from wenju.sources.tables.columns import distinct_names
 from wenju.sources.tables.headers import first_full_row, header_position
 from wenju.sources.tables.overflow import Overflow
 from wenju.sources.values import as_text
 
 SAMPLE_ROWS = 100
+_TOTALS = {spelling for name in TOTALS for spelling in (name, name.title(), name.upper())}
+_RULE = re.compile(r"[-=+]{3,}|```\w*")  # Under a database's header, or around a table copied from a chat.
 
 
 class Table(NamedTuple):
@@ -29,6 +42,8 @@ class Table(NamedTuple):
         for row in self.rows:
             if isinstance(row, Skipped):
                 yield row
+            elif type(first := row[1][0]) is str and first in _TOTALS and _only_figures(row[1][1:]):
+                yield Skipped(f"{self.source}:{row[0]}", "the total")
             elif len(row[1]) == width:
                 yield dict(zip(columns, row[1]))  # noqa: B905  (A keyword would double the cost of zip.)
             else:
@@ -66,6 +81,10 @@ def table_of(rows: Iterable[Row], source: str, asked_for: Sequence[str] = (), se
     return Table(source, columns, chain(skipped, body), notes, sample[titles] if header else None, separator)
 
 
+def _only_figures(cells: Cells) -> bool:
+    return any(map(is_figure, cells)) and all(map(is_figure, filled(cells)))
+
+
 def _titles_without_header(rows: list[Cells]) -> int:
     """Short rows at the top are records, unless they have nothing where the others have their text."""
     start = first_full_row(rows)
@@ -94,6 +113,8 @@ def _fitted(
             yield Skipped(f"{source}:{number}", "the header again")
         elif len(cells) == width and (last.strip() > " " if type(last := cells[-1]) is str else last):
             yield row
+        elif extent(cells) == 1 and _RULE.fullmatch(str(cells[0])):
+            yield Skipped(f"{source}:{number}", "a ruled line")
         elif extent(cells):
             cells = overflow.mended(cells)
             yield number, _padded(cells, max(width, extent(cells)))
