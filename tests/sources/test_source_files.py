@@ -6,27 +6,24 @@ import lzma
 import os
 import pickle
 import shutil
+import struct
 import sys
 import tarfile
 import zipfile
+import zlib
 from collections import Counter
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from zips import zipped
 
 from wenju.runtime.errors import InputError
 from wenju.sources import ReadOptions, UniqueIds, plan, read_text, title_of
 
 NEWS = "本市地铁三号线明天开通，沿线居民出行更加方便。运营公司表示，早晚高峰每四分钟发出一班列车。" * 3
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes and free-form names")
-
-
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def tarred(files, mode="w"):
@@ -134,30 +131,35 @@ def test_zip_names_and_earlier_results(read, save):
     assert "--exclude" in read(save("a.tar", tarred({"out/model/wenju.json": b"{}"}))).notes
 
 
-def test_docx(read, save):
-    body = (
-        '<w:document xmlns:w="w" xmlns:mc="mc"><w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:t>地铁</w:t>'
-        "<w:delText>删</w:delText><w:t>开通</w:t><w:tab/><w:t>a&amp;b</w:t></w:p><w:tbl><w:p><w:t>cell</w:t></w:p>"
-        "</w:tbl><mc:Fallback><w:p><w:t>twice</w:t></w:p></mc:Fallback></w:document>"
-    )
-    assert read(save("a.docx", zipped({"word/document.xml": body}))).texts == ["地铁开通\ta&b\ncell"]
+def test_gbk_names_that_are_valid_utf8_too(read, save):
+    data = zipped({"AAAA/1.txt": "x", "BBBB/2.txt": "y"})
+    data = data.replace(b"AAAA", "农业".encode("gbk")).replace(b"BBBB", "学校".encode("gbk"))
+    assert sorted(read(save("a.zip", data)).ids) == ["农业/1.txt", "学校/2.txt"]
 
 
-def test_pdf_and_its_missing_extra(read, save, monkeypatch):
-    pytest.importorskip("pypdfium2")
-    path = save(
-        "a.pdf",
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R"
-        "/Resources<</Font<</F<</Type/Font"
-        "/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n4 0 obj<</Length 35>>stream\n"
-        "BT /F 9 Tf 9 9 Td (New line) Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>",
-    )
-    assert read(path).texts == ["New line"]
-    monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    with pytest.raises(InputError, match=r"pip install.*pdf"):
-        read(path)
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("résumé", "utf-8"), ("résumé", "cp850"), ("颱風過後電力供應", "cp950"), ("今日の天気と公園", "cp932")],
+)
+def test_zip_names_in_other_code_pages(read, save, name, encoding):
+    raw = name.encode(encoding)
+    data = zipped({"Q" * len(raw) + ".txt": "x"}).replace(b"Q" * len(raw), raw)
+    assert read(save("a.zip", data)).ids == [name + ".txt"]
+
+
+@pytest.mark.parametrize(("written_for", "expected"), [(b"__.txt", "天氣.txt"), (b"old.txt", "__.txt")])
+def test_the_unicode_path_of_a_zip_member(read, save, written_for, expected):
+    info = zipfile.ZipInfo("__.txt")
+    field = struct.pack("<BI", 1, zlib.crc32(written_for)) + "天氣.txt".encode()
+    info.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    assert read(save("a.zip", zipped({info: "x"}))).ids == [expected]
+
+
+@pytest.mark.parametrize(("on_disk", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_filters_match_either_spelling_of_an_accent(read, save, tmp_path, on_disk, typed):
+    save(normalize(on_disk, "résumés/a.txt"), "x")
+    save("b.txt", "x")
+    assert read(tmp_path, exclude=(normalize(typed, "résumés"),)).ids == ["b.txt"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -58,9 +58,9 @@ def test_learning_ignores_order_and_chunks():
     assert learn(tally(pages[::-1][start : start + 7]) for start in range(0, 60, 7)) == whole
 
 
-def capture(address, status, media, body):
-    http = f"HTTP/1.1 {status} X\r\nContent-Type: {media}\r\nContent-Encoding: gzip\r\n\r\n".encode()
-    http += gzip.compress(body.encode())
+def capture(address, status, media, body, coding="gzip", pack=gzip.compress):
+    http = f"HTTP/1.1 {status} X\r\nContent-Type: {media}\r\nContent-Encoding: {coding}\r\n\r\n".encode()
+    http += pack(body.encode() if isinstance(body, str) else body)
     head = (
         f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {address}\r\n"
         "WARC-Date: 2031-03-05T00:00:00Z\r\n"
@@ -94,3 +94,105 @@ def test_lists_of_links_go_and_links_in_sentences_stay(read, save):
         "<div>More: <a href=b>Ten ways to cook rice</a></div><a href=c><div>Home</div><div>Shop</div></a>"
     )
     assert read(save("a.html", html)).texts == ["Fish & chips cost < 5 pounds at the harbour."]
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "encoding"),
+    [
+        ("iso-8859-1", "The team’s café", "cp1252"),
+        ("koi8-r", "Сегодня в городе хорошая погода", "koi8-r"),
+        ("windows-1250", "Příliš žluťoučký kůň", "cp1250"),
+        ("big5", "天氣", "big5"),
+        ("iso-8859-1", STORIES[0], "gbk"),
+        ("utf-8", STORIES[0], "gbk"),
+        ("utf-8", "The team’s coach", "cp1252"),
+        ("utf-16", "The team’s coach", "utf-8"),
+        ("nonsense", STORIES[0], "utf-8"),
+    ],
+)
+def test_a_declared_charset_counts_unless_the_bytes_belie_it(read, save, declared, text, encoding):
+    page = f"<p>{text}".encode(encoding)
+    save("d/a.html", f'<meta charset="{declared}">'.encode() + page)
+    save("d/b", f"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset={declared}\r\n\r\n".encode() + page)
+    crawl = save("d/c.warc", capture("http://example.com/", 200, f"text/html; charset={declared}", page))
+    assert read(crawl.parent).texts == [text] * 3
+
+
+def test_a_cut_character_outside_the_text(read, save):
+    page = b'<meta charset="utf-8"><meta name="description" content="\xe4\xb8\xbb\xe8\x81"><p>'
+    found = read(save("a.html", page + STORIES[0].encode()))
+    assert (found.texts, found.notes) == (STORIES[:1], "")
+
+
+@pytest.mark.parametrize("element", ['<script src="a.js"/>', "<title/>", "<style />", '<iframe src="a/b"/>'])
+def test_self_closed_elements(read, save, element):
+    assert (
+        read(save("a.xhtml", f"<html>{element}<body><p>{STORIES[0]}</p></body></html>")).texts == STORIES[:1]
+    )
+
+
+def test_pinyin_above_a_page(read, save):
+    assert read(save("a.html", "<p><ruby>主<rp>(</rp><rt>zhǔ</rt><rp>)</rp></ruby>队获胜。")).texts == [
+        "主队获胜。"
+    ]
+
+
+MHTML = (
+    "From: <Saved by Blink>\nSnapshot-Content-Location: https://news.example/a\nMIME-Version: 1.0\n"
+    'Content-Type: multipart/related; boundary="B"\n\n--B\nContent-Type: text/html\n\n{}\n'
+    "--B\nContent-Type: text/css\n\np {{}}\n--B--\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrapping", "site"),
+    [
+        ("a.mhtml", MHTML, "news.example"),
+        ("a.html", MHTML, "news.example"),
+        ("a.html", "HTTP/1.1 301 Moved\nLocation: /b\n\nHTTP/2 200\nserver: x\n\n{}", None),
+        ("a", "MIME-Version: 1.0\nContent-Type: text/html\n\n{}", None),
+        ("a.doc", "{}", None),
+        (
+            "old.example.com/a.html",
+            '<link rel=canonical href="https://WWW.News.example:80/a">{}',
+            "news.example",
+        ),
+        (
+            "a.html",
+            '<link rel=canonical href=/a><meta property="og:url" content="//b.example/a">{}',
+            "b.example",
+        ),
+        ("a", "<!-- saved from url=(0021)http://news.example/a -->\n{}", "news.example"),
+        ("v1.2/www.sina.com.cn/a.html", '<meta property="og:site_name" content="晨光网">{}', "sina.com.cn"),
+        ("notes.old/a.html", '<meta property="og:site_name" content="晨光网">{}', "晨光网"),
+    ],
+)
+def test_saved_pages_and_their_sites(read, save, tmp_path, name, wrapping, site):
+    save(name, wrapping.format(f"<html><p>{STORIES[0]}</p></html>"))
+    (page,) = read(tmp_path).documents
+    assert (page.text, page.page, page.fields.get("site")) == (STORIES[0], True, site)
+
+
+def test_a_bad_capture_harms_no_other(read, save):
+    def page(name, **options):
+        return capture(f"http://example.com/{name}", 200, "text/html", f"<p>{STORIES[0]}", **options)
+
+    records = [
+        page("old", coding="x-gzip"),
+        page("bad", pack=bytes),
+        page("odd", coding="utf-8", pack=bytes),
+        capture("metadata://gnu.org/software/wget/warc/wget.log", 200, "text/plain", "Opening"),
+        page("cut")[:-30],
+    ]
+    for path in (save("a.warc", b"".join(records)), save("a.warc.gz", b"".join(map(gzip.compress, records)))):
+        found = read(path)
+        assert found.ids == ["http://example.com/old", "http://example.com/odd"]
+        assert {page.fields["site"] for page in found.documents} == {"example.com"}
+        assert {"http://example.com/bad", "http://example.com/cut"} < set(found.skipped)
+
+
+def test_a_crawl_that_was_stopped_keeps_its_pages(read, save):
+    records = [capture(f"http://example.com/{n}", 200, "text/html", story) for n, story in enumerate(STORIES)]
+    found = read(save("a.warc.gz", b"".join(map(gzip.compress, records))[:-60]))
+    assert found.texts == STORIES[:-1]
+    assert "cut short" in " ".join(found.skipped.values())

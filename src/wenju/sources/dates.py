@@ -1,4 +1,4 @@
-"""The date in a path or a page."""
+"""The date in a path, a page or a header."""
 
 import datetime
 import re
@@ -21,3 +21,11 @@ def date_in(text: str) -> str | None:
             except ValueError:
                 continue
     return None
+
+
+def stated_date(text: str) -> str | None:
+    """The day in a field that holds a date: year first, or as in mail and RSS."""
+    from email.utils import parsedate
+
+    parts = parsedate(text) or parsedate(text + " 00:00")
+    return date_in("-".join(map(str, parts[:3])) if parts else text)

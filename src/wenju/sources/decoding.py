@@ -38,8 +38,8 @@ def _replace(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_REPLACE, _replace)
 
 
-def encoding_of(data: bytes) -> str:
-    return guess_encoding(data).encoding
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    return guess_encoding(data, declared).encoding
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -47,19 +47,21 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     return data.decode(encoding or encoding_of(data), _REPLACE).removeprefix("\ufeff")
 
 
-def decode_file(data: bytes, origin: Origin, declared: str | None = None) -> tuple[str, list[Note]]:
+def decode_file(
+    data: bytes, origin: Origin, declared: str | None = None, check_damage: bool = True
+) -> tuple[str, list[Note]]:
     """The text, and a note that names the file if the text may be wrong."""
     if origin.options.encoding:
         text, notes = decode(data, origin.options.encoding), []
     else:
         guess = guess_encoding(data, declared)
         text, notes = decode(data, guess.encoding), _doubt_about_guess(guess, origin)
-    return text, list(doubt_about(text, origin.name)) or notes
+    return text, (list(doubt_about(text, origin.name)) if check_damage else []) or notes
 
 
-def doubt_about_opening(stream: io.BufferedReader, origin: Origin) -> list[Note]:
-    """A note if `open_text` will have to guess the encoding of this peekable stream."""
-    return [] if origin.options.encoding else _doubt_about_guess(guess_encoding(stream.peek()), origin)
+def doubt_about_opening(head: bytes, origin: Origin) -> list[Note]:
+    """A note if `open_text` will be unsure of the encoding of a stream that starts so."""
+    return [] if origin.options.encoding else _doubt_about_guess(guess_encoding(head), origin)
 
 
 def _doubt_about_guess(guess: Guess, origin: Origin) -> list[Note]:
@@ -90,8 +92,8 @@ def with_doubts_joined(items: Iterable[Item]) -> Iterator[Item]:
 class _Recoded(io.RawIOBase):
     """A stream as UTF-8. Its encoding is judged at the first block that is not plain ASCII."""
 
-    def __init__(self, stream: io.BufferedReader) -> None:
-        self._stream = stream
+    def __init__(self, stream: io.BufferedReader, declared: str | None) -> None:
+        self._stream, self._declared = stream, declared
         self._decoder: codecs.IncrementalDecoder | None = None
         self._ready = io.BytesIO()
 
@@ -103,7 +105,7 @@ class _Recoded(io.RawIOBase):
             block = self._stream.read(HEAD_BYTES)
             if not self._decoder and not block.isascii():
                 block += self._stream.read(HEAD_BYTES)  # The evidence may start at the block's last byte.
-                self._decoder = codecs.getincrementaldecoder(encoding_of(block))(_REPLACE)
+                self._decoder = codecs.getincrementaldecoder(encoding_of(block, self._declared))(_REPLACE)
             recoded = self._decoder.decode(block, not block).encode() if self._decoder else block
             if not (block or recoded):
                 break
@@ -111,20 +113,22 @@ class _Recoded(io.RawIOBase):
         return size
 
 
-def with_encoding(stream: io.BufferedReader, encoding: str | None) -> tuple[io.BufferedReader, str]:
+def with_encoding(
+    stream: io.BufferedReader, encoding: str | None, declared: str | None = None
+) -> tuple[io.BufferedReader, str]:
     """A peekable stream and its encoding, even if its first byte beyond ASCII comes late."""
     head = stream.peek()
     first_half = head[: HEAD_BYTES // 2]
     if not encoding and len(head) > len(first_half) and first_half.isascii() and b"\0" not in first_half:
-        return io.BufferedReader(_Recoded(stream), HEAD_BYTES), "utf-8"
-    return stream, encoding or encoding_of(head)
+        return io.BufferedReader(_Recoded(stream, declared), HEAD_BYTES), "utf-8"
+    return stream, encoding or encoding_of(head, declared)
 
 
 def open_text(
-    stream: io.BufferedReader, encoding: str | None, newline: str | None = None
+    stream: io.BufferedReader, encoding: str | None, newline: str | None = None, declared: str | None = None
 ) -> io.TextIOWrapper:
     """`decode` for a peekable stream."""
-    stream, encoding = with_encoding(stream, encoding)
+    stream, encoding = with_encoding(stream, encoding, declared)
     name = codecs.lookup(encoding).name
     for mark in (codecs.BOM_UTF8, "\ufeff".encode(name, "ignore")):
         if stream.peek().startswith(mark):

@@ -22,6 +22,8 @@ _SUPERSETS = {
 _ALPHABETS = tuple(f"cp{number}" for number in range(1250, 1259))
 _FIRST_OF_THREE_BYTES = "\u0800"
 _ASCII = bytes(range(128))
+_WINDOWS_PUNCTUATION = "€…‘’“”•–—\xa0".encode("cp1252")
+"""The same bytes in nearly every Western code page, and all that most English has beyond ASCII."""
 _ASCII_TO_SPACE = bytes.maketrans(_ASCII, b" " * 128)
 _INDENT = "\u3000\u3000".encode("gbk")
 """It opens Chinese paragraphs, yet chardet counts it towards Big5."""
@@ -50,7 +52,8 @@ class Guess(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        return self.confidence < _UNSURE
+        # Nearly any bytes are valid in a single-byte encoding, so a wrong one leaves no other trace.
+        return self.confidence < (_SURE if self.encoding in _SINGLE_BYTE else _UNSURE)
 
 
 def guess_encoding(data: bytes, label: str | None = None) -> Guess:
@@ -59,7 +62,7 @@ def guess_encoding(data: bytes, label: str | None = None) -> Guess:
     for size in _GLANCES:
         if glance := _sample(data, size):
             likely = "utf-8" if _without_damage(glance, "utf-8") else "gb18030"
-            if likely == "utf-8" and _is_utf8_by_chance(glance):
+            if likely == "utf-8" and is_utf8_by_chance(glance):
                 return Guess(0, "gb18030")
             if (guess := _ask(glance, (likely,), size)).confidence >= _SURE:
                 return guess
@@ -71,6 +74,8 @@ def guess_encoding(data: bytes, label: str | None = None) -> Guess:
     if not glance:
         return Guess(1, declared if declared and declared.startswith("iso2022") else "utf-8")
     sample = _sample(data, _SAMPLE_BYTES)
+    if not declared and not sample.translate(None, _ASCII + _WINDOWS_PUNCTUATION):
+        return Guess(1, "cp1252")
     guess = _ask(sample, _MULTIBYTE + _SINGLE_BYTE)
     belied = guess.confidence >= _SURE and guess.encoding not in _SINGLE_BYTE
     if declared and not belied and _without_damage(sample, declared):
@@ -114,7 +119,7 @@ def _likeliest(sample: bytes, guess: Guess) -> Guess:
     return guess if guess.encoding == usual else Guess(0, usual)
 
 
-def _is_utf8_by_chance(sample: bytes) -> bool:
+def is_utf8_by_chance(sample: bytes) -> bool:
     """A word or two of GBK can be valid UTF-8 too, but spells nothing in any one alphabet: 农业 is ũҵ."""
     runs = _runs(sample)
     if not all(map(_is_common_chinese, runs)):

@@ -3,26 +3,31 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode
-from wenju.sources.files import archives, documents, kinds
+from wenju.sources.decoding import decode, doubt_about_opening, with_doubts_joined
+from wenju.sources.exports import references
+from wenju.sources.files import archives, documents, kinds, shapes
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import Budget, ExpansionError, peekable
 from wenju.sources.origin import Origin
-from wenju.sources.pages import html
+from wenju.sources.pages import html, warc
 from wenju.sources.tables import json_records, readers
+
+Reader = Callable[[Any, Origin], Iterable[Item]]
+# Dumps and exports come as .txt, and what sites offer as .doc is often a page or a docx.
+_OFTEN_MISNAMED = frozenset({None, "text", "page", "xml", "feed", "Word 97-2003"})
+_STREAMED_TEXT = frozenset({"lines", "delimited", "references"})
 
 
 def read_file(origin: Origin) -> Iterator[Item]:
     """Every fault of the file is raised as an InputError, which the caller words with the file's name."""
     try:
         with io.FileIO(origin.path) as file:
-            kind = kinds.kind_by_name(origin.name)
-            if kind != "text":
-                origin = origin._replace(budget=Budget(os.fstat(file.fileno()).st_size))
-            yield from _read(file, origin, kind)
+            origin = origin._replace(budget=Budget(os.fstat(file.fileno()).st_size))
+            yield from _read(file, origin, kinds.kind_by_name(origin.name))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
@@ -35,28 +40,69 @@ def read_pipe(pipe: Any, origin: Origin) -> Iterator[Item]:
 
 def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) -> Iterator[Item]:
     try:
-        if kind is None:
+        if kind in _OFTEN_MISNAMED:
+            stream, head = _with_head(stream)
+            kind = _true_kind(head, kind, origin)
+        if kind == "unnamed zip":
+            stream, kind = archives.zip_kind(stream)
+        elif kind == "text" and (origin.is_lone or piped) and not origin.options.lines:
             stream = peekable(stream)
-            kind = kinds.kind_by_content(stream.peek())
-            if kind == "zip":
-                stream, kind = archives.zip_kind(stream)
-            elif kind == "text" and piped and not origin.options.lines:
-                opening = decode(stream.peek(), origin.options.encoding).lstrip()
-                kind = "json" if opening.startswith(("{", "[")) else "delimited"
+            kind = _kind_of_lone_text(stream.peek(), origin)
+        elif kind in ("text", "delimited") and origin.options.lines:
+            kind = "lines"
         if kind in kinds.REFUSALS:
             raise InputError(kinds.REFUSALS[kind])
-        if kind in ("text", "delimited") and origin.options.lines:
-            yield from documents.read_each_line(stream, origin)
-        elif kind == "compressed":
+        if kind in _STREAMED_TEXT:
+            stream = peekable(stream)
+            yield from doubt_about_opening(stream.peek(), origin)
+        if kind == "compressed":
             stream, inner = archives.decompressed(stream, origin)
             yield from _read(stream, inner, kinds.kind_by_name(inner.name), piped)
         else:
-            yield from _READERS[kind](stream, origin)
+            yield from _READERS[str(kind)](stream, origin)
     except InputError:
         raise
     except Exception as error:
         # The parsers' libraries share no base class for a damaged file.
         raise damaged(error) from error
+
+
+def _with_head(stream: Any) -> tuple[Any, bytes]:
+    """The stream, still at its start, and its first bytes. A peekable view would slow small files."""
+    if not stream.seekable():
+        stream = peekable(stream)
+        return stream, stream.peek()[: shapes.OPENING_BYTES]
+    head = stream.read(shapes.OPENING_BYTES)
+    stream.seek(0)
+    return stream, head
+
+
+def _true_kind(head: bytes, named: str | None, origin: Origin) -> str:
+    """The kind of a file whose name says little, given the kind that its name suggests."""
+    if signed := kinds.kind_by_signature(head):
+        # Every older Office file starts as a workbook does.
+        if named == "Word 97-2003" and signed == "workbook":
+            return named
+        return "unnamed zip" if signed == "zip" else signed
+    shape = shapes.shape_of(head, named_as_text=named == "text")
+    if named == "page":
+        return shape if shape in ("message", "feed") else named
+    if shape and not (origin.options.lines and shape in ("json", "message", "page") and named == "text"):
+        return shape
+    return named or kinds.kind_by_content(head)
+
+
+def _kind_of_lone_text(head: bytes, origin: Origin) -> str:
+    """Of text that must hold many documents, or that comes through a pipe."""
+    options = origin.options
+    opening = decode(head, options.encoding)
+    if "\ufffd" in opening and kinds.kind_by_content(head) == "binary":
+        return "binary"
+    if not origin.is_lone:
+        return "json" if opening.lstrip().startswith(("{", "[")) else "delimited"
+    return (
+        "delimited" if options.text_columns or options.id_column or shapes.has_columns(opening) else "lines"
+    )
 
 
 def damaged(error: Exception) -> InputError:
@@ -78,17 +124,28 @@ def _read_members(members: Iterable[archives.Member | Skipped | Note]) -> Iterat
             yield Skipped(origin.name, str(error))
 
 
-_READERS: dict[str, Callable[[Any, Origin], Iterable[Item]]] = {
+def _lazy(module: str, function: str) -> Reader:
+    """A reader whose module, with the parts of the standard library that it needs, loads on first use."""
+    return lambda stream, origin: getattr(import_module(f"wenju.sources.{module}"), function)(stream, origin)
+
+
+_READERS: dict[str, Reader] = {
     "text": documents.read_plain,
-    "docx": documents.read_docx,
-    "pdf": documents.read_pdf,
+    "lines": documents.read_each_line,
+    "docx": _lazy("files.word", "read_docx"),
+    "pdf": _lazy("files.pdf", "read_pdf"),
+    "message": _lazy("exports.mail", "read_message"),
+    "mailbox": _lazy("exports.mail", "read_mailbox"),
+    "feed": _lazy("exports.feeds", "read_feed"),
+    "xml": _lazy("exports.dumps", "read_xml"),
+    "references": references.read_references,
     "page": html.read_page,
-    "warc": html.read_warc,
+    "warc": warc.read_warc,
     "json": json_records.read_json,
     "jsonl": json_records.read_json_lines,
     "delimited": readers.read_delimited,
     "workbook": readers.read_workbook,
     "parquet": readers.read_parquet,
-    "zip": lambda stream, origin: _read_members(archives.zip_members(stream, origin)),
-    "tar": lambda stream, origin: _read_members(archives.tar_members(stream, origin)),
+    "zip": lambda stream, origin: with_doubts_joined(_read_members(archives.zip_members(stream, origin))),
+    "tar": lambda stream, origin: with_doubts_joined(_read_members(archives.tar_members(stream, origin))),
 }

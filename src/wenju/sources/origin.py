@@ -17,10 +17,16 @@ class Origin(NamedTuple):
     budget: Budget = Budget(0)
     """Replaced for each input file that could be packed."""
     depth: int = 0
+    is_lone: bool = False
+    """The only file of a command that needs many documents."""
 
-    def document(self, text: str, title: str = "", date: str | None = None, page: bool = False) -> Document:
+    def document(
+        self, text: str, title: str = "", date: str | None = None, page: bool = False, site: str | None = None
+    ) -> Document:
         """The whole file as one document."""
         fields = {"title": first_line(title or text), "folder": self.name.rpartition("/")[0]}
         if date := date or date_in(self.name):
             fields["date"] = date
+        if site:
+            fields["site"] = site
         return Document(self.name, text, fields, (), self.path, page)

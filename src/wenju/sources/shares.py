@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ class _FoundFiles(Share):
     folder: str
     entries: tuple[File | Skipped, ...]
     options: ReadOptions
+    is_lone: bool = False
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -61,7 +63,9 @@ class _FoundFiles(Share):
                 continue
             path, name = entry
             try:
-                yield from formats.read_file(Origin(name, name + "/", self.options, path))
+                yield from formats.read_file(
+                    Origin(name, name + "/", self.options, path, is_lone=self.is_lone)
+                )
             except InputError as error:
                 yield Skipped(name, str(error))
 
@@ -141,13 +145,18 @@ def _checked(path: str) -> str:
 def _shares(path: str, one_of_several: bool, options: ReadOptions) -> Iterator[Share]:
     name = "stdin" if path == "-" else readable(Path(os.path.normpath(path)).name)
     prefix = name + "/" if one_of_several else ""
+    is_lone = options.needs_many and not one_of_several
     if path == "-":
-        yield _StandardInput(Origin(name, prefix, options))
+        yield _StandardInput(Origin(name, prefix, options, is_lone=is_lone))
     elif Path(path).is_dir():
-        for run in _runs(walk(path, prefix, options)):
-            yield _FoundFiles(path, tuple(run), options)
+        entries = walk(path, prefix, options)
+        opening = list(islice(entries, _FILES_IN_A_SHARE))
+        files = sum(not isinstance(entry, Skipped) for entry in opening)
+        is_lone = is_lone and files == 1 and len(opening) < _FILES_IN_A_SHARE
+        for run in _runs(chain(opening, entries)):
+            yield _FoundFiles(path, tuple(run), options, is_lone)
     else:
-        yield _NamedFile(Origin(name, prefix, options, path))
+        yield _NamedFile(Origin(name, prefix, options, path, is_lone=is_lone))
 
 
 def _runs(entries: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:

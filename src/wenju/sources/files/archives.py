@@ -1,11 +1,14 @@
 """zip, tar, gz, xz and bz2, read as streams. Nothing is unpacked to disk."""
 
 import io
+import struct
+import zlib
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
+from wenju.sources.encodings import guess_encoding
 from wenju.sources.files import kinds, names
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import ARCHIVE_DEPTH, MB, peekable, seekable
@@ -14,6 +17,18 @@ from wenju.sources.origin import Origin
 Member = tuple[Any, Origin]
 _DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7": "lzma", b"BZ": "bz2"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UNICODE_PATH = 0x7075
+_DOS_CODE_PAGES = {"cp1252": "cp850", "cp1251": "cp866"}  # Windows writes names in these.
+_TELLING_PARTS = {
+    "xl/workbook.xml": "workbook",
+    "xl/workbook.bin": "workbook",
+    "word/document.xml": "docx",
+    "word/document2.xml": "docx",
+    "ppt/presentation.xml": "PowerPoint",
+    "META-INF/container.xml": "e-book",
+    "META-INF/manifest.xml": "OpenDocument",
+    "OFD.xml": "OFD",
+}
 
 
 def decompressed(stream: Any, origin: Origin) -> Member:
@@ -21,12 +36,31 @@ def decompressed(stream: Any, origin: Origin) -> Member:
     if kinds.kind_by_name(name) == "compressed":
         name, _, extension = name.rpartition(".")
         name += ".tar" if extension.lower().startswith("t") else ""
-    inner = origin._replace(name=name, path="", depth=_deeper(origin))
+    inner = origin._replace(name=name, path="", depth=deeper(origin))
     stream = peekable(stream)
     module = _DECOMPRESSORS.get(stream.peek()[:2])
     if module is None:  # Browsers unpack a download and keep its name.
         return stream, inner
-    return peekable(import_module(module).open(stream), lambda data: origin.budget.spend(len(data))), inner
+    unpacked = _UpToTheCut(import_module(module).open(stream))
+    return peekable(unpacked, lambda data: origin.budget.spend(len(data))), inner
+
+
+class _UpToTheCut:
+    """Hands over all that precedes the cut in a file, before it raises EOFError for the cut."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def read(self, size: int) -> bytes:
+        blocks = []
+        try:
+            while size and (block := self._stream.read1(size)):
+                blocks.append(block)
+                size -= len(block)
+        except EOFError:
+            if not blocks:
+                raise
+        return b"".join(blocks)
 
 
 def zip_kind(stream: Any) -> tuple[Any, str]:
@@ -36,10 +70,7 @@ def zip_kind(stream: Any) -> tuple[Any, str]:
     stream = seekable(stream)
     listed = zipfile.ZipFile(stream).namelist()
     stream.seek(0)
-    return (
-        stream,
-        "workbook" if "xl/workbook.xml" in listed else "docx" if "word/document.xml" in listed else "zip",
-    )
+    return stream, next((kind for part, kind in _TELLING_PARTS.items() if part in listed), "zip")
 
 
 def open_zip(stream: Any, origin: Origin) -> Any:
@@ -57,9 +88,10 @@ def open_zip(stream: Any, origin: Origin) -> Any:
 
 
 def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
-    depth = _deeper(origin)
+    depth = deeper(origin)
     with open_zip(seekable(stream), origin) as archive:
-        files = [(_zip_name(info), info) for info in archive.infolist() if not info.is_dir()]
+        infos = [info for info in archive.infolist() if not info.is_dir()]
+        files = list(zip(_zip_names(infos), infos, strict=True))
         files.sort(key=lambda file: [names.natural_order(part) for part in file[0].split("/")])
         marker = "/" + names.RESULT_MARKER
         results = tuple(
@@ -67,12 +99,15 @@ def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
         )
         for folder in results:
             yield Skipped((origin.prefix + folder).rstrip("/") or origin.name, names.EARLIER_RESULT)
-        for name, info in files:
-            inner = None if name.startswith(results) else _admitted(name, origin, depth)
+        members = [
+            (_admitted(name, origin, depth), info) for name, info in files if not name.startswith(results)
+        ]
+        is_lone = origin.is_lone and sum(isinstance(inner, Origin) for inner, _ in members) == 1
+        for inner, info in members:
             if isinstance(inner, Skipped):
                 yield inner
             elif inner:
-                yield _zip_member(archive, info, inner)
+                yield _zip_member(archive, info, inner._replace(is_lone=is_lone))
 
 
 def _zip_member(archive: Any, info: Any, origin: Origin) -> Member | Skipped:
@@ -88,17 +123,43 @@ def _zip_member(archive: Any, info: Any, origin: Origin) -> Member | Skipped:
         return Skipped(origin.name, "damaged in the archive")
 
 
-def _zip_name(info: Any) -> str:
-    name = info.orig_filename
-    if not info.flag_bits & _UTF8_NAME:
-        name = name.encode("cp437").decode("utf-8", "surrogateescape")
-    return _relative(names.readable(name).replace("\\", "/"))
+def _zip_names(infos: list[Any]) -> list[str]:
+    """Old zips hold names in the code page of the computer that made them, without saying which."""
+    raw = {info: info.orig_filename.encode("cp437") for info in infos if not info.flag_bits & _UTF8_NAME}
+    encoding = _code_page(b" ".join(dict.fromkeys(b"/".join(raw.values()).split(b"/"))))
+
+    def name_of(info: Any) -> str:
+        if info not in raw:
+            return info.orig_filename
+        try:
+            return _unicode_path(info.extra, raw[info]) or raw[info].decode(encoding)
+        except UnicodeDecodeError:
+            return names.readable(raw[info].decode("utf-8", "surrogateescape"))
+
+    return [_relative(name_of(info).replace("\\", "/")) for info in infos]
+
+
+def _code_page(all_names: bytes) -> str:
+    guess = guess_encoding(all_names)
+    if guess.is_doubtful and all_names.decode("gb2312", "ignore").encode("gb2312") == all_names:
+        return "gb18030"
+    return _DOS_CODE_PAGES.get(guess.encoding, guess.encoding)
+
+
+def _unicode_path(extra: bytes, raw_name: bytes) -> str | None:
+    """The name in Info-ZIP's Unicode path field, unless the member has been renamed since."""
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == _UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(raw_name)):
+            return field[5:].decode()
+    return None
 
 
 def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped | Note]:
     import tarfile
 
-    depth = _deeper(origin)
+    depth = deeper(origin)
     stream = peekable(stream)
     if kinds.kind_by_content(stream.peek()) == "compressed":
         stream, _ = decompressed(stream, origin)
@@ -132,7 +193,7 @@ def _admitted(name: str, archive: Origin, depth: int) -> Origin | Skipped | None
     return Origin(full, full + "/", options, "", archive.budget, depth)
 
 
-def _deeper(origin: Origin) -> int:
+def deeper(origin: Origin) -> int:
     if origin.depth >= ARCHIVE_DEPTH:
         raise InputError(f"archives are nested more than {ARCHIVE_DEPTH} deep: unpack the outer ones")
     return origin.depth + 1

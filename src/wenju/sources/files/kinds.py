@@ -9,36 +9,66 @@ from wenju.sources.items import ReadOptions
 _EXTENSIONS = {
     "text": "txt text md markdown rst",
     "page": "html htm xhtml shtml",
-    "warc": "warc",
+    "warc": "warc wet",
+    "message": "eml mht mhtml",
+    "mailbox": "mbox mbx",
+    "xml": "xml",
+    "feed": "rss atom",
+    "references": "ris nbib enw ciw",
     "delimited": "csv tsv tab",
     "json": "json",
     "jsonl": "jsonl ndjson",
     "workbook": "xlsx xlsm xlsb xls ods",
     "parquet": "parquet",
-    "docx": "docx",
+    "docx": "docx docm dotx",
     "pdf": "pdf",
     "zip": "zip",
     "tar": "tar",
     "compressed": "gz tgz xz txz bz2 tbz2",
     "media": "jpg jpeg png gif webp bmp ico svg tif tiff heic mp3 wav m4a mp4 mov avi mkv woff woff2 ttf eot",
     "program": "css js exe dll so pyc class db sqlite npy npz pkl",
-    "other document": "doc rtf wps odt ppt pptx epub mht mhtml",
-    "other archive": "rar 7z zst",
 }
+_SAVE_AS_TEXT, _UNPACK = "save it as docx, HTML, PDF or txt", "unpack it, or use zip or tar"
+# The formats that wenju cannot read: their extensions, and the way out.
+_FOREIGN = {
+    "Word 97-2003": ("doc dot", _SAVE_AS_TEXT),
+    "Word XML": ("", _SAVE_AS_TEXT),
+    "RTF": ("rtf", _SAVE_AS_TEXT),
+    "WPS": ("wps dps", _SAVE_AS_TEXT),
+    "OpenDocument": ("odt odp fodt", "save it as docx, xlsx or PDF"),
+    "PowerPoint": ("ppt pptx", "save it as PDF"),
+    "e-book": ("epub mobi azw3 chm", "convert it to HTML or txt"),
+    "CAJ": ("caj kdh nh", "download it as PDF"),
+    "OFD": ("ofd", "save it as PDF"),
+    "XPS": ("xps oxps", "save it as PDF"),
+    "DjVu": ("djvu", "save it as PDF"),
+    "PostScript": ("ps eps", "save it as PDF"),
+    "Safari web archive": ("webarchive", "save the page as HTML"),
+    "Outlook": ("msg pst ost", "save the mail as eml or mbox"),
+    "Apple Mail": ("emlx", "export the mailbox as mbox"),
+    "BibTeX": ("bib", "export the references as RIS"),
+    "MediaWiki": ("", "turn it into text first, as WikiExtractor does"),
+    "sitemap": ("", "fetch the pages that it lists"),
+    "OPML": ("opml", "fetch the feeds that it lists"),
+    "vCard": ("vcf", "export it as CSV"),
+    "iCalendar": ("ics", "export it as CSV"),
+    "RAR": ("rar", _UNPACK),
+    "7-Zip": ("7z", _UNPACK),
+    "Zstandard": ("zst", _UNPACK),
+}
+_EXTENSIONS |= {name: extensions for name, (extensions, _) in _FOREIGN.items()}
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 ARCHIVES = frozenset({"zip", "tar", "compressed"})
-COLLECTIONS = ARCHIVES | {"warc", "delimited", "json", "jsonl", "workbook", "parquet"}
+COLLECTIONS = ARCHIVES | {"warc", "mailbox", "xml", "delimited", "json", "jsonl", "workbook", "parquet"}
 REFUSALS = {
     "media": "a picture, sound, video or font, not text",
     "program": "program code or data, not a document",
     "binary": "binary data, not text",
-    "other document": "an unsupported format: save it as docx, HTML, PDF or txt",
-    "other archive": "an unsupported archive: unpack it, or use zip or tar",
-}
+} | {name: f"the {name} format is not supported: {way_out}" for name, (_, way_out) in _FOREIGN.items()}
 _SIGNATURE = re.compile(
     rb"(?P<compressed>\x1f\x8b|\xfd7zXZ\0|BZh\d1AY&SY)|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<pdf>%PDF-)"
-    rb"|(?P<warc>WARC/[01])|(?P<parquet>PAR1\x15)|(?P<workbook>\xd0\xcf\x11\xe0)|(?P<tar>.{257}ustar[\0 ])"
-    rb"|(?P<page>(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?i:<!doctype html|<html|<head))",
+    rb"|(?P<warc>WARC/[01])|(?P<parquet>PAR1\x15)|(?P<workbook>\xd0\xcf\x11\xe0)"
+    rb"|(?P<tar>.{257}ustar(?:\0|  \0))",
     re.DOTALL,
 )
 _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
@@ -49,10 +79,16 @@ def kind_by_name(name: str) -> str | None:
     return _KINDS.get(extension.lower()) if dot else None
 
 
+def kind_by_signature(head: bytes) -> str | None:
+    signature = _SIGNATURE.match(head)
+    return signature.lastgroup if signature else None
+
+
 def kind_by_content(head: bytes) -> str:
+    """Every format that is written as text is "text" here: `shapes` tells them apart."""
     head = head[:4096]
-    if signature := _SIGNATURE.match(head):
-        return str(signature.lastgroup)
+    if kind := kind_by_signature(head):
+        return kind
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "text"
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))

@@ -3,7 +3,9 @@
 import fnmatch
 import re
 from functools import cache
+from unicodedata import normalize
 
+from wenju.sources.encodings import is_utf8_by_chance
 from wenju.sources.items import ReadOptions
 
 RESULT_MARKER = "model/wenju.json"
@@ -20,13 +22,14 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
 
 def readable(name: str) -> str:
     """A name with each part that is not UTF-8 read as GBK, as Chinese Windows writes them."""
-    try:
-        name.encode()
-    except UnicodeEncodeError:
-        if "/" in name:
-            return "/".join(map(readable, name.split("/")))
-        return name.encode("utf-8", "surrogateescape").decode("gb18030", "backslashreplace")
-    return name
+    if name.isascii():
+        return name
+    if "/" in name:
+        return "/".join(map(readable, name.split("/")))
+    data = name.encode("utf-8", "surrogateescape")
+    if data.decode("utf-8", "ignore") == name and not is_utf8_by_chance(data):
+        return name
+    return data.decode("gb18030", "backslashreplace")
 
 
 def is_clutter(name: str) -> bool:
@@ -34,18 +37,19 @@ def is_clutter(name: str) -> bool:
 
 
 def is_excluded(path: str, options: ReadOptions) -> bool:
-    return bool(options.exclude and _matcher(options.exclude).match(path))
+    return bool(options.exclude and _matcher(options.exclude).match(normalize("NFC", path)))
 
 
 def is_included(path: str, options: ReadOptions) -> bool:
-    return not options.include or bool(_matcher(options.include).match(path))
+    return not options.include or bool(_matcher(options.include).match(normalize("NFC", path)))
 
 
 @cache
 def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches a path if a pattern fits any run of its whole parts."""
+    """Matches a path if a pattern fits any run of its whole parts. macOS spells é as e and an accent."""
     cores = (
-        pattern.replace("\\", "/").removeprefix("./").replace("**/", "").strip("/") for pattern in patterns
+        normalize("NFC", pattern).replace("\\", "/").removeprefix("./").replace("**/", "").strip("/")
+        for pattern in patterns
     )
     globs = (f"{before}{core}{after}" for core in cores for before in ("", "*/") for after in ("", "/*"))
     return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Web pages, saved singly or in a WARC file: their title, date and main text."""
+"""Web pages: their title, date, site and main text."""
 
 import re
 from collections import Counter
@@ -8,39 +8,83 @@ from typing import Any
 
 from wenju.runtime.errors import InputError
 from wenju.sources.dates import date_in
-from wenju.sources.decoding import decode, doubt_about
-from wenju.sources.items import Item, Skipped
-from wenju.sources.limits import PAGE_NESTING, ExpansionError, peekable, read_whole
+from wenju.sources.decoding import decode_file, doubt_about
+from wenju.sources.items import Item
+from wenju.sources.limits import PAGE_NESTING, read_whole
 from wenju.sources.origin import Origin
+from wenju.sources.pages.sites import site_of
 
 _DATE_TAG = (
     "meta:is([property*=publish i], [name*=publish i], [name*=date i], [itemprop=datePublished])"
     ':is([content^="19"], [content^="20"]), time[datetime]'
 )
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _DATELINE_CHARACTERS = 200
 _LINK = re.compile(r'<a href="[^"][^>]*>(.*?)(?:</a>|\Z)', re.DOTALL)
 _MARKUP = re.compile(r"<[^>]*>")
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
+_DECLARATION = re.compile(rb"<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=[\s\"']*([\w-]+)", re.I)
+_DECLARED_WITHIN = 16_384
+# XHTML may close any element in its start tag. An HTML parser would take the rest of the page as its content.
+_SELF_CLOSED = re.compile(
+    r"<(script|style|title|textarea|iframe|noscript|noframes|object|select|button|video|audio|canvas)"
+    r"(?:\s[^<>]*+(?<=/)|/)>",
+    re.IGNORECASE,
+)
+# Pinyin above the characters. resiliparse would drop the characters with it.
+_GUIDES = re.compile(r"<r[tp]\b[^<>]*+>[^<]*+|</?r(?:uby|[btp])\b[^<>]*+>", re.IGNORECASE)
+_SIGN_OF_HTML = re.compile(r"</[a-z]\w*>|<(?:br|p|hr)\s*/?>|<(?:img|a|p|div)\s+\w+=", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
 _NEEDS_NO_END = re.compile(r"a|area|[bh]r|col|d[dt]|img|input|li|link|meta|option|p|path|source|t[dhr]|wbr")
 
 
 def read_page(stream: Any, origin: Origin) -> Iterator[Item]:
-    return _read_page(read_whole(stream), origin)
+    return read_html(read_whole(stream), origin)
 
 
-def _read_page(data: bytes, origin: Origin, fetched: str | None = None) -> Iterator[Item]:
-    from resiliparse.parse.html import HTMLTree
-
-    html = decode(data, origin.options.encoding)
-    if data.count(b"<") ** 2 > 2 * PAGE_NESTING:
-        _check_nesting(html)
-    tree = HTMLTree.parse(html)
+def read_html(
+    data: bytes, origin: Origin, charset: str | None = None, address: str = "", fetched: str | None = None
+) -> Iterator[Item]:
+    """`charset`, `address` and the day it was `fetched` are what the server or the crawler said."""
+    html, doubts = decode_file(data, origin, charset or declared_charset(data), check_damage=False)
+    tree = _parsed(html)
     title = " ".join((tree.title or "").split())
     text = _main_text(tree, title)
-    yield from doubt_about(text, origin.name)
+    # Damage outside the main text does no harm.
+    yield from list(doubt_about(text, origin.name)) or doubts
     date = _stated_date(tree) or date_in(origin.name) or date_in(text[:_DATELINE_CHARACTERS]) or fetched
-    yield origin.document(text, title, date, page=True)
+    yield origin.document(text, title, date, page=True, site=site_of(tree, html, address, origin.name))
+
+
+def declared_charset(data: bytes) -> str | None:
+    """What a <meta> or an XML declaration says."""
+    declaration = _DECLARATION.search(data, 0, _DECLARED_WITHIN)
+    return declaration[1].decode() if declaration else None
+
+
+def whole_text(html: str) -> str:
+    """All the text that shows, for HTML that has no menus around it, such as a mail's."""
+    from resiliparse.extract.html2text import extract_plain_text
+
+    text = extract_plain_text(_parsed(html), list_bullets=False, alt_texts=False)
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def without_markup(text: str) -> str:
+    """The text of a field that may be HTML or plain."""
+    if _SIGN_OF_HTML.search(text):
+        return whole_text(text)
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), text).strip()
+
+
+def _parsed(html: str) -> Any:
+    from resiliparse.parse.html import HTMLTree
+
+    if html.count("<") ** 2 > 2 * PAGE_NESTING:
+        _check_nesting(html)
+    if "<ruby" in html or "<RUBY" in html:
+        html = _GUIDES.sub("", html)
+    return HTMLTree.parse(_SELF_CLOSED.sub(r"<\1></\1>", html))
 
 
 def _check_nesting(html: str) -> None:
@@ -95,38 +139,3 @@ def _stated_date(tree: Any) -> str | None:
     # Only the first: resiliparse is slow to hand many nodes to Python.
     tag = tree.document.query_selector(_DATE_TAG)
     return None if tag is None else date_in(tag.getattr("content") or tag.getattr("datetime") or "")
-
-
-def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
-    from fastwarc.warc import ArchiveIterator, WarcRecordType
-
-    wanted = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conversion
-    for record in ArchiveIterator(
-        peekable(stream), record_types=wanted, parse_http=False, stream_detect=False
-    ):
-        address = (record.headers.get("WARC-Target-URI") or str(record.record_id)).strip("<>")
-        inner = origin._replace(name=origin.prefix + address, path="")
-        try:
-            yield from _read_capture(record, inner)
-        except ExpansionError:
-            raise
-        except (InputError, OSError) as error:
-            yield Skipped(inner.name, str(error))
-
-
-def _read_capture(record: Any, origin: Origin) -> Iterator[Item]:
-    media = record.headers.get("Content-Type")
-    if record.is_http:
-        record.parse_http(auto_decode="all", quirks_mode=True)
-        if record.http_headers.status_code != 200:
-            raise InputError(f"HTTP status {record.http_headers.status_code}")
-        media = record.http_content_type
-    media = (media or _PAGE_TYPES[0]).partition(";")[0].strip().lower()
-    if media not in (*_PAGE_TYPES, "text/plain"):
-        raise InputError(f"{media}, not a web page")
-    data = read_whole(record.reader, watch=origin.budget.spend)
-    fetched = date_in(record.headers.get("WARC-Date") or "")
-    if media in _PAGE_TYPES:
-        yield from _read_page(data, origin, fetched)
-    else:
-        yield origin.document(decode(data, origin.options.encoding), date=fetched, page=True)

@@ -1,0 +1,148 @@
+"""XML of no set vocabulary: an element that repeats is a record, and what it holds are its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import filterfalse
+from typing import Any, TextIO
+from xml.etree.ElementTree import Element
+
+from wenju.runtime.errors import InputError
+from wenju.sources.dates import stated_date
+from wenju.sources.decoding import doubt_about, open_text
+from wenju.sources.exports.markup import first_element, lenient_tree, pieces
+from wenju.sources.items import TITLE_NAMES, Item, Note, Skipped
+from wenju.sources.limits import DOCUMENT_BYTES, MB, check_size, peekable
+from wenju.sources.origin import Origin
+from wenju.sources.pages.html import declared_charset, without_markup
+from wenju.sources.pages.sites import host_of
+from wenju.sources.tables.columns import is_text_name
+from wenju.sources.tables.records import Record, read_records
+
+# The parts of running text: many of them make one document, not many.
+_BLOCKS = re.compile(r"p|para|paragraph|sec|section|sect\d|div\d?|s|l|li|br|head|h\d|title|abstracttext")
+_INLINE = re.compile(r"[abiuw]|em|strong|span|font|su[bp]|hi|italic|bold")
+_USUAL_COLUMNS = {
+    "contenttitle": "title",
+    "articletitle": "title",
+    "headline": "title",
+    "link": "url",
+    "docno": "id",
+    "pmid": "id",
+    "pubdate": "date",
+}
+
+
+def open_xml(stream: Any, origin: Origin) -> tuple[str, TextIO]:
+    """The opening of the text, and the rest."""
+    stream = peekable(stream)
+    rest = open_text(stream, origin.options.encoding, declared=declared_charset(stream.peek()))
+    return rest.read(MB // 4), rest
+
+
+def records_of(
+    opening: str, rest: TextIO, tags: list[str], as_record: Callable[[Element], Record], source: str
+) -> Iterator[Record | Skipped]:
+    for number, piece in enumerate(pieces(opening, rest, tags), 1):
+        try:
+            if record := as_record(first_element(piece)):
+                yield record
+        except InputError as error:
+            yield Skipped(f"{source}, record {number}", str(error))
+
+
+def read_xml(stream: Any, origin: Origin) -> Iterator[Item]:
+    opening, rest = open_xml(stream, origin)
+    # Records may be long, so look further until two have been seen.
+    while not (tags := _record_tags(root := lenient_tree(opening), origin.is_lone)) and (
+        more := rest.read(min(4 * len(opening), DOCUMENT_BYTES))
+    ):
+        opening += more
+        check_size(len(opening))
+    if tags:
+        yield Note(f"Each <{'> or <'.join(tags)}> is read as a record, and the rest of the XML is left out.")
+        yield from read_records(records_of(opening, rest, tags, _record, origin.name), origin)
+        return
+    record = _record(root)
+    text = "\n".join(value for name, value in record.items() if is_text_name(name)) or text_of(root)
+    if not text:
+        raise InputError("XML without text or records in it")
+    yield from doubt_about(text, origin.name)
+    title = next((record[name] for name in TITLE_NAMES if name in record), "")
+    yield origin.document(text, title, record.get("date"), site=record.get("site"))
+
+
+def _record_tags(root: Element, is_lone: bool) -> list[str]:
+    """The outermost elements that repeat and so hold most of the file. Paragraphs count in a lone file."""
+    parent, whole = root, _size(root)
+    while len(parent):
+        sizes: Counter[str] = Counter()
+        for child in parent:
+            sizes[child.tag] += _size(child)
+        [(tag, _)] = sizes.most_common(1)
+        # Records may be of several kinds with the same fields, as <article> and <book>.
+        fields = {field.tag for child in parent if child.tag == tag for field in child}
+        fields = set(filterfalse(_is_running_text, fields))
+        alike = [child for child in parent if child.tag == tag or any(f.tag in fields for f in child)]
+        tags = list(dict.fromkeys(child.tag for child in alike))
+        if 2 * sum(map(sizes.__getitem__, tags)) < whole or (_is_running_text(tag) and not is_lone):
+            break
+        if len(alike) > len(tags):
+            return tags
+        parent = max(alike, key=_size)
+    return []
+
+
+def _size(element: Element) -> int:
+    values = (value for inner in element.iter() for value in inner.attrib.values() if "://" not in value)
+    return sum(len(text.strip()) for text in element.itertext()) + sum(map(len, values))
+
+
+def _is_running_text(tag: str) -> bool:
+    return bool(_BLOCKS.fullmatch(tag) or _INLINE.fullmatch(tag))
+
+
+def _record(element: Element) -> Record:
+    record: Record = {}
+    for name, value in _cells(element, "text"):
+        name = _USUAL_COLUMNS.get(name, name)
+        if not record.get(name):
+            record[name] = value
+        elif value and name not in ("id", "url", "date"):
+            record[name] += "\n" + value
+    if date := stated_date(record.get("date", "")):
+        record["date"] = date
+    if "site" not in record and (site := host_of(record.get("url", ""))):
+        record["site"] = site
+    return record
+
+
+def _cells(element: Element, name: str, is_record: bool = True) -> Iterator[tuple[str, str]]:
+    """The name and the text of each field, however deep it lies."""
+    if is_record or not element.tag or len(element):
+        yield from ((key, without_markup(text)) for key, text in element.items() if "xmlns" not in key)
+    fields = [child for child in element if child.tag in TITLE_NAMES or not _is_running_text(child.tag)]
+    if not is_record and (not fields or (is_text_name(name) and len(fields) < len(element))):
+        yield name, text_of(element) or next(iter(element.attrib.values()), "")
+        return
+    for child in fields:
+        # As in Solr's <field name="title">.
+        inner = child.get("name", child.tag) if child.tag in ("field", "column") else child.tag
+        yield from _cells(child, inner.rpartition(":")[2], False)
+    if own := text_of(element, set(fields)):
+        yield name, own
+
+
+def text_of(element: Element, left_out: set[Element] | None = None) -> str:
+    """All its text, with a line for each block. It may be HTML, escaped."""
+    text = without_markup("".join(_texts(element, left_out or set())))
+    return "\n".join(filter(None, map(str.strip, text.split("\n")))) if len(element) else text
+
+
+def _texts(element: Element, left_out: set[Element]) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        gap = "" if _INLINE.fullmatch(child.tag) else "\n"
+        if child not in left_out:
+            yield from (gap, *_texts(child, left_out), gap)
+        yield child.tail or ""

@@ -1,0 +1,128 @@
+"""What a file of text holds, whatever its name: a feed, a dump, mail, records, or just text."""
+
+import codecs
+import csv
+import re
+from collections import Counter
+
+from wenju.sources.exports.references import style_of
+from wenju.sources.tables.columns import is_usual_name
+
+OPENING_BYTES = 8192
+_FOREIGN = {
+    b"{\\rtf": "RTF",
+    b"%!PS": "PostScript",
+    b"BEGIN:VCARD": "vCard",
+    b"BEGIN:VCALENDAR": "iCalendar",
+    b"bplist0": "Safari web archive",
+}
+_KINDS_BY_ROOT = {
+    "rss": "feed",
+    "feed": "feed",
+    "workbook": "workbook",
+    "svg": "media",
+    "mediawiki": "MediaWiki",
+    "worddocument": "Word XML",
+    "pkg:package": "Word XML",
+    "office:document": "OpenDocument",
+    "urlset": "sitemap",
+    "sitemapindex": "sitemap",
+    "opml": "OPML",
+    "plist": "program",
+    "xsl:stylesheet": "program",
+    "xs:schema": "program",
+}
+_PAGE_ROOTS = frozenset({"html", "head", "body", "meta", "title", "link", "script", "style"})
+# Markdown may open with these too, so they make a page only of a file that is not named as text.
+_FRAGMENT_ROOTS = re.compile(r"div|p|h\d|a|b|br|img|span|font|center|table|[uo]l|details|picture|section")
+_ROOT = re.compile(
+    rb"(?P<prolog>(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+|<!(?!--)[^>\[]*+(?:\[[^\]]*+\]\s*+)?>\s*+)*+)"
+    rb"(?:<(?P<name>[A-Za-z_\x80-\xff][^\s<>/]*+)(?:\s[^<>]*+)?/?>?\s*+(?P<child><)?)?",
+    re.DOTALL,
+)
+_BIBTEX = re.compile(rb"(?:%.*\s+)*+@[A-Za-z]+ ?\{[^\s,]*,\s*\w+\s*=")
+_JSON_LINES = re.compile(rb'\{\s*"[^\r\n]*\}[ \t]*[\r\n]\s*\{\s*"')
+_JSON = re.compile(rb'(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:|\[\s*"[^\r\n]*?"\s*,\s*"')
+MAILBOX_SEPARATOR = re.compile(rb"From \S+ +\w{3},? [^\r\n]*\d\d:\d\d")
+STATUS_LINE = re.compile(rb"HTTP/[\d.]+ (\d{3})\b[^\n]*\n")
+_HEADERS = re.compile(rb"(?:[A-Za-z][\w.-]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)++")
+_HEADER_NAME = re.compile(rb"^[\w-]+", re.MULTILINE)
+_PROGRAM_HEADERS = {b"mime-version", b"content-type", b"message-id", b"received", b"return-path"}
+_SEPARATORS = "\t,;|"
+_AGREEING_ROWS = 0.8
+"""The share of rows with equally many cells that makes a table. Titles and ragged rows are the rest."""
+
+
+def shape_of(data: bytes, named_as_text: bool = False) -> str | None:
+    """The kind of a file that starts with `data`, if it is more than plain text."""
+    head = data[:OPENING_BYTES]
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        head = head.decode("utf-16", "ignore").encode()
+    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not head or head[0] > 127:
+        return None
+    if head.startswith(b"<"):
+        return _kind_of_markup(head, named_as_text)
+    for signature, kind in _FOREIGN.items():
+        if head.startswith(signature):
+            return kind
+    if _BIBTEX.match(head):
+        return "BibTeX"
+    if _JSON.match(head):
+        return "jsonl" if _JSON_LINES.match(head) else "json"
+    if MAILBOX_SEPARATOR.match(head):
+        return "mailbox"
+    if STATUS_LINE.match(head) or _has_headers(head):
+        return "message"
+    return "references" if style_of(head.decode("latin-1")) else None
+
+
+def _kind_of_markup(head: bytes, named_as_text: bool) -> str | None:
+    opening = _ROOT.match(head)
+    assert opening  # Every part of the pattern is optional.
+    prolog, root = opening["prolog"].lower(), (opening["name"] or b"").decode("latin-1").lower()
+    if root in _PAGE_ROOTS or b"<!doctype html" in prolog:
+        return "page"
+    if kind := _KINDS_BY_ROOT.get(root) or _KINDS_BY_ROOT.get(root.partition(":")[2]):
+        return kind
+    if root == "rdf:rdf" and b"purl.org/rss/" in head:
+        return "feed"
+    if prolog.startswith(b"<?xml"):
+        return "xml"
+    if _FRAGMENT_ROOTS.fullmatch(root):
+        return None if named_as_text else "page"
+    # A line of text may open with a mark such as <unk>, but does not close it.
+    return "xml" if root and (root == "doc" or (b"</" in head and opening["child"])) else None
+
+
+def _has_headers(head: bytes) -> bool:
+    """Whether it opens as mail or a server's answer does, and not just with "Title:" and "Date:"."""
+    block = _HEADERS.match(head)
+    names = set(_HEADER_NAME.findall(block[0].lower())) if block else set()
+    return (len(names) > 1 and bool(names & _PROGRAM_HEADERS)) or {b"from", b"subject"} <= names
+
+
+def has_columns(opening: str) -> bool:
+    """Whether these lines are the rows of a table, rather than a text each."""
+    lines = [line for line in opening[: 8 * OPENING_BYTES].splitlines() if line.strip()]
+    if lines and (lines[0].lower().startswith("sep=") or is_usual_name(lines[0].strip('"'))):
+        return True
+    return any(_is_separator(separator, lines) for separator in _SEPARATORS)
+
+
+def _is_separator(separator: str, lines: list[str]) -> bool:
+    rows = [next(csv.reader([line.lstrip()], delimiter=separator)) for line in lines]
+    if rows and len(rows[0]) > 1 and any(map(_is_heading, rows[0])):
+        return True
+    if separator == "\t":
+        return sum("\t" in line.strip() for line in lines) > _AGREEING_ROWS * len(lines)
+    # In prose, a comma has a space after it, or divides the sentence more evenly than a label does.
+    widths = Counter(len(row) for row in rows if len(row) > 1 and not row[1].startswith(" "))
+    width, count = max(widths.items(), key=lambda pair: pair[1], default=(0, 0))
+    sizes = [sum(len(row[column]) for row in rows if len(row) == width) for column in range(width)]
+    return count > max(1, _AGREEING_ROWS * len(rows)) and 2 * width * min(sizes) < sum(sizes)
+
+
+def _is_heading(cell: str) -> bool:
+    """A sentence may open with "No," too."""
+    return is_usual_name(cell) and cell.lower() != "no"

@@ -1,0 +1,55 @@
+"""Which site a page is from."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from wenju.sources.files.kinds import kind_by_name
+
+_OWN_ADDRESS = ("link[rel=canonical i]", 'meta:is([property="og:url"], [name="og:url"])')
+_SITE_NAME = 'meta:is([property="og:site_name"], [name="og:site_name"])'
+# Left by Internet Explorer and Chrome, by HTTrack, and by SingleFile.
+_SAVED_FROM = re.compile(r"(?:saved from url=\(\d+\)|Mirrored from |SingleFile\s+url: )(?:\w+://)?([^\s>]+)")
+_COMMENT_WITHIN = 4096
+_ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/\w+/")
+_HOST_FOLDER = re.compile(
+    r"(?:[a-z0-9-]+\.)+(?:[a-z]{2}|com|net|org|edu|gov|mil|int|info|biz|news|top|xyz|app|dev|blog|asia|example)"
+    r"(?:[:+]\d+)?",
+    re.IGNORECASE,
+)
+
+
+def host_of(address: str) -> str | None:
+    """In lower case and without "www.". For a copy in the Wayback Machine, that of the original."""
+    try:
+        parts = urlsplit(_ARCHIVED.sub("", address.strip()))
+    except ValueError:
+        return None
+    is_web = parts.scheme in ("http", "https", "")
+    return parts.hostname.removeprefix("www.") if is_web and parts.hostname else None
+
+
+def site_of(tree: Any, html: str, address: str, name: str) -> str | None:
+    """`address` is where the page was fetched from, if known, and `name` is its path below the input."""
+    if host := host_of(address):
+        return host
+    for selector in _OWN_ADDRESS:
+        if host := host_of(_value(tree, selector)):
+            return host
+    if (comment := _SAVED_FROM.search(html, 0, _COMMENT_WITHIN)) and (host := _host_in(comment[1])):
+        return host
+    for folder in name.split("/")[:-1]:
+        if _HOST_FOLDER.fullmatch(folder) and kind_by_name(folder) is None:
+            return _host_in(folder.replace("+", ":"))
+    return " ".join(_value(tree, _SITE_NAME).split()) or None
+
+
+def _host_in(address: str) -> str | None:
+    """Of an address without its scheme. "about:internet" has none."""
+    host = host_of("http://" + address)
+    return host if host and "." in host else None
+
+
+def _value(tree: Any, selector: str) -> str:
+    tag = tree.document.query_selector(selector)
+    return "" if tag is None else tag.getattr("href") or tag.getattr("content") or ""
