@@ -247,6 +247,10 @@ def test_markup_under_a_workbooks_name(read, save, encoding):
     assert (found.ids, found.texts) == (["1", "2"], [A, B])
 
 
+def test_a_fragment_of_a_page_as_workbook(read, save):
+    assert read(save("a.xls", f"<div><h1>Reviews</h1><table><tr><th>text<tr><td>{A}")).texts == [A]
+
+
 def test_single_file_web_page_as_workbook(read, save):
     message = EmailMessage()
     message.set_content(html_table(a=[["text"], [A], [B]]), "html", cte="quoted-printable")

@@ -24,6 +24,7 @@ from wenju.sources.values import as_text
 
 _MOST_TITLE_ROWS = 30
 _MOST_TITLE_ROWS_OF_A_LIST = 4  # In a single column, only its place tells a title from a text.
+_COLUMNS_JUDGED = 50  # A table of numbers may have tens of thousands.
 _LONGEST_LABEL_BYTES = 30  # Ten Chinese characters, or about five English words.
 _YEAR = re.compile(r"(19|20)\d\d")
 _QUESTION_ENDS = ("?", "？", ":", "：")  # A survey's header is a question, of any length.
@@ -96,7 +97,8 @@ def _looks_like_header(row: Cells, below: list[Cells]) -> bool:
     if _numbers_the_columns(row, below):
         return True
     others = [other for other in below if other != row]
-    columns = [(cell, column_of(others, n)) for n, cell in enumerate(row) if not is_blank(cell)]
+    positions = [n for n, cell in enumerate(row) if not is_blank(cell)][:_COLUMNS_JUDGED]
+    columns = [(row[n], column_of(others, n)) for n in positions]
     above_figures = [cell for cell, column in columns if holds_figures(column)]
     numbers = [cell for cell in above_figures if possible_marks(cell) and not _YEAR.fullmatch(as_text(cell))]
     if sum(map(_is_word, above_figures)) > len(numbers):

@@ -124,6 +124,13 @@ class Splitter:
 
     def _are_rows(self, lines: list[str], cells: Cells, number: int) -> bool:
         """Whether lines that parse as one row are several, between two stray quotes."""
+        if (
+            self.well_quoted
+            and self.separator != "\t"
+            and len(cells) == self.width
+            and (len(lines) <= _ROWS_AGAINST_THE_ODDS or lines[-1].count(self.separator) < self.width - 1)
+        ):
+            return False
         quoted = next(position for position, cell in enumerate(cells) if "\n" in cell or "\r" in cell)
         shape = self._shape(lines[0], quoted)
         opening = islice((line for line in islice(lines, 1, None) if not line.isspace()), 3)

@@ -20,9 +20,8 @@ from wenju.sources.tables.table import Table, table_of
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _HEAD = 4096
-_MARKUP = re.compile(
-    r"\s*<(?:\?xml|!doctype|!--|(?:html|head|meta|style|body|table|(?:\w+:)?workbook)\b)", re.I
-)
+_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|(?:html|head|meta|style|body|table|(?:\w+:)?workbook)\b)", re.I)
+_ANY_TAG = re.compile(r"\s*<[!a-z]", re.I)
 _MIME = re.compile(r"\s*MIME-Version:", re.I)
 _CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
@@ -44,7 +43,8 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
     """
     stream = peekable(stream)
     head = stream.peek()
-    if not (is_workbook(head) or _MIME.match(_ascii(head))):
+    is_fragment = _ANY_TAG.match(_ascii(head)) and b"<tr" in head.lower()
+    if not (is_workbook(head) or is_fragment or _MIME.match(_ascii(head))):
         if kinds.kind_by_content(head) != "text":
             raise InputError("damaged, or not a workbook: save it again")
         return {"": delimited_table(stream, origin, asked_for)}  # Often exported under the name .xls.
