@@ -1,1 +1,1 @@
-"""Matrices to top matches, and sequences to groups of near-duplicates."""
+"""Matrices to top matches and to stories, and sequences to groups of near-duplicates."""

@@ -18,7 +18,7 @@ class Matches(NamedTuple):
 
 
 @helper
-def _offer(rows: Indexes, scores: Floats, query: int, row: int, score: float) -> None:
+def offer(rows: Indexes, scores: Floats, query: int, row: int, score: float) -> None:
     """The earlier row wins a tie."""
     place = rows.shape[1]
     while place and (
@@ -50,7 +50,7 @@ def best_rows(queries: Rows, postings: Rows, own: Indexes, sums: Floats, matches
             for i in range(queries.indptr[query], queries.indptr[query + 1]):
                 for j in range(starts[queries.indices[i]], starts[queries.indices[i] + 1]):
                     if sums[posted[j]] >= scores[query, last]:
-                        _offer(rows, scores, query, posted[j], sums[posted[j]])
+                        offer(rows, scores, query, posted[j], sums[posted[j]])
                     sums[posted[j]] = 0
             continue
         for stride in range(len(sums) // STRIDE):
@@ -60,7 +60,7 @@ def best_rows(queries: Rows, postings: Rows, own: Indexes, sums: Floats, matches
             if above:
                 for row in range(stride * STRIDE, (stride + 1) * STRIDE):
                     if sums[row] > scores[query, last]:
-                        _offer(rows, scores, query, row, sums[row])
+                        offer(rows, scores, query, row, sums[row])
         for row in range(len(sums)):
             sums[row] = 0
 
@@ -78,7 +78,7 @@ def best_columns(
         for j in range(rows.indptr[row], rows.indptr[row + 1]):
             product = held[np.uint32(rows.indices[j])] * rows.data[j]
             if product > best.scores[pair, -1]:
-                _offer(best.rows, best.scores, pair, rows.indices[j], product)
+                offer(best.rows, best.scores, pair, rows.indices[j], product)
         if pair + 1 == len(pairs) or pairs[pair + 1, 0] != query:
             for i in range(queries.indptr[query], queries.indptr[query + 1]):
                 held[queries.indices[i]] = 0

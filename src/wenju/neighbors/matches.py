@@ -17,7 +17,7 @@ _PAIRS_PER_TASK = 20_000
 def top_matches(queries: csr_array, rows: csr_array, n: int, own: Indexes) -> Matches:
     """The n best rows with a positive score. own[i] is the row that query i itself is, or -1."""
     n = min(n, rows.shape[0])
-    matches = _no_matches(len(own), n)
+    matches = no_matches(len(own), n)
     if len(own) < rows.shape[0]:  # index only the columns that are asked for
         asked = np.unique(queries.indices)
         queries, rows = queries[:, asked], rows[:, asked]
@@ -38,7 +38,7 @@ def shared_columns(
 ) -> Indexes:
     """For each (query, row) pair, the n columns with the greatest weighted products; padded with -1."""
     listed = np.stack(pairs, axis=1).astype(np.int32)
-    best = _no_matches(len(pairs[0]), n)
+    best = no_matches(len(pairs[0]), n)
     weights = weights.astype(np.float32)
 
     def fill(start: int, stop: int) -> None:
@@ -51,5 +51,5 @@ def shared_columns(
     return best.rows
 
 
-def _no_matches(queries: int, n: int) -> Matches:
+def no_matches(queries: int, n: int) -> Matches:
     return Matches(np.full((queries, n), -1, np.int32), np.zeros((queries, n), np.float32))

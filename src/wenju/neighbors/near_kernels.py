@@ -1,0 +1,183 @@
+"""The heaviest entries of rows, and a search that reads only a part of each posting list."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Floats, Indexes, Rows
+from wenju.neighbors.match_kernels import Matches, offer
+from wenju.runtime.compiled import helper, kernel, prefetch
+
+# News of one event comes within days. Beyond SAME_DAYS, likeness fades evenly, to nothing at APART_DAYS.
+SAME_DAYS = 10
+APART_DAYS = 50
+
+
+class Queries(NamedTuple):
+    rows: Rows  # heaviest entries first
+    asked: Indexes  # the rows to search for
+    places: Indexes  # for each one asked, where it would stand in the index's order
+    own: Indexes  # for each one asked, the row that it must not match, or -1
+    days: Floats  # for each one asked; NaN if unknown
+
+
+class Index(NamedTuple):
+    rows: Rows
+    order: Indexes  # the row at each place
+    postings: Rows  # for each column, the places that have it among their heaviest, in order
+    days: Floats  # by place
+
+
+class Effort(NamedTuple):
+    columns: int  # of a query
+    postings: int  # read for a query, over all its columns
+
+
+class Room(NamedTuple):
+    sums: Floats  # (places,), zeroed
+    touched: Indexes  # (effort.postings + 1,)
+    held: Floats  # (columns,), zeroed
+    candidates: Matches  # (1, how many to score exactly)
+
+
+@helper
+def _nearness(day: float, other: float) -> float:
+    gap = abs(day - other)
+    return max(0.0, (APART_DAYS - gap) / (APART_DAYS - SAME_DAYS)) if gap > SAME_DAYS else 1.0
+
+
+@kernel
+def fade(scores: Floats, days: Floats, others: Floats) -> None:
+    """Lower each score by how far apart its two days are. An unknown day (NaN) is near every other."""
+    for i in range(len(scores)):
+        scores[i] *= _nearness(days[i], others[i])
+
+
+@kernel
+def heaviest_means(
+    rows: Rows,
+    groups: Rows,
+    width: int,
+    room: tuple[Floats, Indexes],
+    means: Rows,
+    squares: NDArray[np.float64],
+) -> int:
+    """Each group's mean row, cut to its `width` heaviest entries, heaviest first. Returns their number.
+
+    `groups` lists each group's rows, whose entries are positive. `squares` gets the uncut mean's squared
+    length. `room` is a zeroed sum and a slot for each column.
+    """
+    sums, touched = room
+    size = 0
+    for group in range(len(squares)):
+        first, last = groups.indptr[group], groups.indptr[group + 1]
+        filled = 0
+        for row in groups.indices[first:last]:
+            for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+                column = np.uint32(rows.indices[j])
+                touched[filled] = column
+                filled += sums[column] == 0
+                sums[column] += rows.data[j]
+        start, square = size, 0.0
+        for column in touched[:filled]:
+            value = sums[column] / np.float32(last - first)
+            sums[column] = 0
+            square += value * value
+            if size < start + width:
+                size += 1
+            elif value <= means.data[size - 1]:
+                continue
+            place = size - 1
+            while place > start and value > means.data[place - 1]:
+                means.indices[place], means.data[place] = means.indices[place - 1], means.data[place - 1]
+                place -= 1
+            means.indices[place], means.data[place] = column, value
+        means.indptr[group + 1], squares[group] = size, square
+    return size
+
+
+@kernel
+def post(rows: Rows, order: Indexes, width: int, postings: Rows) -> None:
+    """List under each column the places of the rows that have it among their first `width` entries.
+
+    postings.indptr is zeroed, with one slot more than it ends up using.
+    """
+    starts = postings.indptr
+    for row in order:
+        for j in range(rows.indptr[row], min(rows.indptr[row] + width, rows.indptr[row + 1])):
+            starts[rows.indices[j] + 2] += 1
+    for column in range(2, len(starts)):
+        starts[column] += starts[column - 1]
+    for place, row in enumerate(order):
+        for j in range(rows.indptr[row], min(rows.indptr[row] + width, rows.indptr[row + 1])):
+            slot = starts[rows.indices[j] + 1]
+            postings.indices[slot], postings.data[slot] = place, rows.data[j]
+            starts[rows.indices[j] + 1] += 1
+
+
+@helper
+def _window(postings: Rows, column: int, place: int, size: int) -> tuple[int, int]:
+    """The `size` postings of a column that stand around `place`, or all if it has no more."""
+    start, end = np.int64(postings.indptr[column]), np.int64(postings.indptr[column + 1])
+    if end - start <= size:
+        return int(start), int(end)
+    low, high = start, end
+    while low < high:
+        middle = (low + high) // 2
+        if postings.indices[middle] < place:
+            low = middle + 1
+        else:
+            high = middle
+    first = min(max(low - size // 2, start), end - size)
+    return int(first), int(first + size)
+
+
+@helper
+def _find_candidates(queries: Queries, query: int, index: Index, effort: Effort, room: Room) -> None:
+    """Leave in room.candidates the places that score best on the query's heaviest columns."""
+    sums, touched, (places, scores) = room.sums, room.touched, room.candidates
+    rows, postings = queries.rows, index.postings
+    start = rows.indptr[queries.asked[query]]
+    end = min(start + effort.columns, rows.indptr[queries.asked[query] + 1])
+    left, count = effort.postings, 0
+    for i in range(start, end):
+        first, last = _window(postings, rows.indices[i], queries.places[query], left // (end - i))
+        left -= last - first
+        value = rows.data[i]
+        for j in range(np.uint64(first), np.uint64(last)):
+            place = np.uint32(postings.indices[j])
+            touched[count] = place
+            count += sums[place] == 0
+            sums[place] += value * postings.data[j]
+    for slot in range(places.shape[1]):
+        places[0, slot], scores[0, slot] = -1, 0
+    for i in range(count):
+        place = np.uint32(touched[i])
+        score, sums[place] = sums[place], 0
+        if score > scores[0, -1]:
+            offer(places, scores, 0, touched[i], score * _nearness(queries.days[query], index.days[place]))
+
+
+@kernel
+def near_rows(queries: Queries, index: Index, effort: Effort, room: Room, matches: Matches) -> None:
+    """For each query, the candidates with the best exact scores, faded by time."""
+    asking, rows, held, candidates = queries.rows, index.rows, room.held, room.candidates.rows[0]
+    for query, asked in enumerate(queries.asked):
+        _find_candidates(queries, query, index, effort, room)
+        for place in candidates:
+            if place >= 0:
+                prefetch(rows.indices, rows.indptr[index.order[place]])
+                prefetch(rows.data, rows.indptr[index.order[place]])
+        for i in range(asking.indptr[asked], asking.indptr[asked + 1]):
+            held[asking.indices[i]] = asking.data[i]
+        for place in candidates:
+            if place < 0 or index.order[place] == queries.own[query]:
+                continue
+            row, score = index.order[place], np.float32(0)
+            for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+                score += held[np.uint32(rows.indices[j])] * rows.data[j]
+            nearness = _nearness(queries.days[query], index.days[place])
+            offer(matches.rows, matches.scores, query, row, float(np.float32(score * nearness)))
+        for i in range(asking.indptr[asked], asking.indptr[asked + 1]):
+            held[asking.indices[i]] = 0

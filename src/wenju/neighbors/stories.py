@@ -1,0 +1,202 @@
+"""Tight groups of any size, with a cut that comes from the data.
+
+A pass finds each group's neighbours by their mean rows, links the groups, and then lets each row move to the
+story that suits it best. A trial at a loose cut shows how alike unrelated groups are by chance in this input,
+and the real cut is set above that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.neighbors import near_kernels
+from wenju.neighbors.linking import Graph, Groups, link, required
+from wenju.neighbors.match_kernels import Matches
+from wenju.neighbors.near import Dated, heaviest, heaviest_means, near_matches
+
+ROW_ENTRIES = 64  # more finds no better stories
+LEAST_KEPT = 0.6  # of a row's squared length, which is about what a long article keeps
+MEAN_ENTRIES = 256  # a story's mean needs more, as its members differ
+NEIGHBOURS = 10  # a story has few relatives, so its tenth neighbour is there by chance
+RIVALS = 6  # the stories that a row chooses between
+MOST_PASSES = 8  # two are the rule; a story of thousands needs more, as a pass sees only a few neighbours
+LEAST_GROWTH = 1.1  # passes end once the pairs of rows within stories grow by less than this
+
+# The next seven were fitted together, on news labelled by event and on parts and mixtures of it.
+TRIAL_CUT = 0.24
+LEAST_CUT = 0.22  # the cosine that two lone rows need where nothing is alike by chance
+CHANCE_MARGIN = 2.0  # the cut rises by this many times the likeness of chance
+SLACK = 0.44  # a varied group's members are less like each other, and so less like its other half
+LENGTH_POWER = 0.4  # short rows about one event share less than long ones
+SIZE_PULL = 0.3  # between stories, a row leans to the larger by its size to this power
+SIZE_WELCOME = 0.15  # and a story's threshold for a row falls by its size to this power
+
+FULL_ENTRIES = 24  # from here up, a row is long
+SHORT_ENTRIES = 6  # a headline's: the size of a story counts in full for such a row, and less for longer ones
+FEWEST_ENTRIES = 3
+HIGHEST_CUT = 0.9  # so that near-copies always belong together
+_ROWS_PER_STEP = 100_000
+
+
+class Stories(NamedTuple):
+    labels: Indexes  # -1 for a row that stands alone
+    cut: float
+
+
+class _Pile(NamedTuple):
+    """The rows, and what each pass needs to know of them."""
+
+    dated: Dated
+    squares: Floats  # below 1 by what was cut from the unit row
+    entries: Floats
+    settled: NDArray[np.bool_]
+
+
+class _Summary(NamedTuple):
+    means: Dated
+    groups: Groups
+
+
+def shortened(rows: csr_array) -> csr_array:
+    """Rows of positive entries and at most unit length, cut down to what `find_stories` needs.
+
+    Where the cut takes most of a very long row, the rest is scaled up, or it would not even match its copy.
+    """
+    short = heaviest(rows, ROW_ENTRIES)
+    lack = LEAST_KEPT * sparse.squared_lengths(rows) * sparse.reciprocal(sparse.squared_lengths(short))
+    return sparse.scaled(short, np.sqrt(np.maximum(lack, 1)))
+
+
+def find_stories(
+    rows: csr_array, days: Floats | None = None, tightness: float = 1.0, known: NDArray | None = None
+) -> Stories:
+    """Label the rows, which come from `shortened` and are ordered by content.
+
+    `days` are day numbers, NaN where unknown. `tightness` multiplies the cut. Rows with a `known` label from
+    0 up keep it, and new stories are numbered after those, largest first.
+    """
+    count = rows.shape[0]
+    known = np.full(count, -1) if known is None else known
+    if not count:
+        return Stories(known.astype(np.int32), LEAST_CUT)
+    pile = _pile(rows, days, known >= 0)
+    start = _renumbered(np.where(known >= 0, known, known.max() + 1 + np.arange(count)))
+    graph = _graph(_summarise(pile, start).means)
+    trial = _grow(pile, start, graph, TRIAL_CUT)
+    cut = min(tightness * (LEAST_CUT + CHANCE_MARGIN * _chance_likeness(pile, trial)), HIGHEST_CUT)
+    return Stories(_story_numbers(_grow(pile, start, graph, cut), known), cut)
+
+
+def _pile(rows: csr_array, days: Floats | None, settled: NDArray[np.bool_]) -> _Pile:
+    days = np.full(rows.shape[0], np.nan, np.float32) if days is None else days.astype(np.float32)
+    entries = np.clip(np.diff(rows.indptr), FEWEST_ENTRIES, FULL_ENTRIES).astype(np.float32)
+    return _Pile(Dated(rows, days), sparse.squared_lengths(rows), entries, settled)
+
+
+def _grow(pile: _Pile, labels: Indexes, first_graph: Graph, cut: float) -> Indexes:
+    for number in range(MOST_PASSES):
+        pairs = np.square(np.bincount(labels)).sum()
+        labels = _merge(pile, labels, None if number else first_graph, cut)
+        labels = _move(pile, labels, cut)
+        if number and np.square(np.bincount(labels)).sum() < LEAST_GROWTH * pairs:
+            break
+    return labels
+
+
+def _merge(pile: _Pile, labels: Indexes, graph: Graph | None, cut: float) -> Indexes:
+    means, groups = _summarise(pile, labels, cut)
+    graph = graph or _graph(means)
+    del means  # as large as the rows, and the linking needs room
+    return _renumbered(link(graph, groups, SLACK)[labels])
+
+
+def _move(pile: _Pile, labels: Indexes, cut: float) -> Indexes:
+    """Each row that is not settled goes to the best story that would have it, or stays where it is."""
+    summary, moved = _summarise(pile, labels, cut), labels.copy()
+    free = np.flatnonzero(~pile.settled)
+    rivals = near_matches(pile.dated, free, summary.means, np.flatnonzero(summary.groups.sizes > 1), RIVALS)
+    for start in range(0, len(free), _ROWS_PER_STEP):
+        part = slice(start, start + _ROWS_PER_STEP)
+        rows = free[part]
+        best = _best_story(
+            pile, rows, labels[rows], Matches(rivals.rows[part], rivals.scores[part]), summary, cut
+        )
+        moved[rows] = np.where(best >= 0, best, labels[rows])
+    return _renumbered(moved)
+
+
+def _best_story(
+    pile: _Pile, rows: NDArray, own: NDArray, rivals: Matches, summary: _Summary, cut: float
+) -> Indexes:
+    """For each row, the best of the rivals that it is close enough to, or -1.
+
+    Its `own` story is judged as it would be without the row.
+    """
+    stories, groups = rivals.rows, summary.groups
+    nearness = np.ones(stories.shape, np.float32)
+    row_days = np.repeat(pile.dated.days[rows], stories.shape[1])
+    near_kernels.fade(nearness.ravel(), row_days, summary.means.days[stories].ravel())
+    is_own, sizes, squares = stories == own[:, None], groups.sizes[stories], pile.squares[rows, None]
+    others = np.maximum(sizes - is_own, 1)
+    to_others = np.maximum(rivals.scores * sparse.reciprocal(nearness) * sizes - is_own * squares, 0)
+    within = groups.cohesion[stories] * sizes**2 - is_own * (2 * to_others + 1)
+    likeness, cohesion = nearness * to_others / others, np.maximum(within, others) / others**2
+
+    # A short row says little, so the size of a story says more about where it belongs.
+    weight_of_size = others ** np.sqrt(SHORT_ENTRIES / pile.entries[rows, None])
+    needed = required(groups.demands[stories], cohesion, SLACK) * np.sqrt(_demands(pile, cut, rows))[:, None]
+    is_close = is_own | (likeness * weight_of_size**SIZE_WELCOME >= needed)
+    appeal = np.where((stories >= 0) & is_close, likeness / np.sqrt(cohesion) * weight_of_size**SIZE_PULL, 0)
+    best = np.take_along_axis(stories, appeal.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return np.where(appeal.max(axis=1) > 0, best, -1)
+
+
+def _demands(pile: _Pile, cut: float, rows: NDArray | slice = slice(None)) -> Floats:
+    return cut * (pile.entries[rows] / FULL_ENTRIES) ** LENGTH_POWER
+
+
+def _summarise(pile: _Pile, labels: Indexes, cut: float = 0.0) -> _Summary:
+    sizes = np.bincount(labels).astype(np.float64)
+    means, squares = heaviest_means(pile.dated.rows, labels, MEAN_ENTRIES)
+    cohesion = squares + np.bincount(labels, 1 - pile.squares) / sizes**2
+    has_day = ~np.isnan(pile.dated.days)
+    with np.errstate(invalid="ignore"):  # 0 / 0 is the NaN of a group without a day
+        days = np.bincount(labels, np.where(has_day, pile.dated.days, 0)) / np.bincount(labels, has_day)
+    demands, settled = np.bincount(labels, _demands(pile, cut)) / sizes, np.bincount(labels, pile.settled) > 0
+    return _Summary(Dated(means, days.astype(np.float32)), Groups(sizes, cohesion, demands, settled))
+
+
+def _neighbours(means: Dated) -> Matches:
+    everyone = np.arange(len(means.days))
+    return near_matches(means, everyone, means, everyone, NEIGHBOURS)
+
+
+def _graph(means: Dated) -> Graph:
+    others, scores = _neighbours(means)
+    found = others >= 0
+    return Graph(
+        np.repeat(np.arange(len(found), dtype=np.int32), found.sum(axis=1)), others[found], scores[found]
+    )
+
+
+def _chance_likeness(pile: _Pile, labels: Indexes) -> float:
+    """How like its last neighbour the typical group is."""
+    return float(np.median(_neighbours(_summarise(pile, labels).means).scores[:, -1]))
+
+
+def _renumbered(labels: NDArray) -> Indexes:
+    """From 0 up, without gaps."""
+    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
+
+
+def _story_numbers(groups: Indexes, known: NDArray) -> Indexes:
+    sizes = np.bincount(groups)
+    numbers = np.full(len(sizes), -1, np.int32)
+    numbers[groups[known >= 0]] = known[known >= 0]
+    new = np.flatnonzero((sizes > 1) & (numbers < 0))
+    numbers[new[np.argsort(-sizes[new], kind="stable")]] = known.max() + 1 + np.arange(len(new))
+    return numbers[groups]
