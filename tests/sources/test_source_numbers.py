@@ -139,6 +139,7 @@ def test_a_doubtful_row_stops_the_run(save, text, words):
         "name,x,y\nSmith, Ann,1,2\nLee,3,4\nWu,5,6\n",
         "# Source: the shops\n公司,收入,费用\n甲,1,2\n乙,3,4\n丙,5,6\n",
         "# Source: the shops\n1 2\n3 4\n5 6\n",
+        "# Exported: 2031-01-04\na\t1\t2\nb\t3\t4\nc\t5\t6\n",
         "# x y\n1 2\n3 4\n5 6\n",
         "name,400,410\na,1,2\nb,3,4\nc,5,6\n",
         "shop,2031,total\na,1,2\nb,3,4\nc,5,6\n",

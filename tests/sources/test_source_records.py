@@ -247,6 +247,11 @@ def test_markup_under_a_workbooks_name(read, save, encoding):
     assert (found.ids, found.texts) == (["1", "2"], [A, B])
 
 
+def test_a_declared_charset_counts_in_a_workbook(read, save):
+    page = "<meta charset=iso-8859-2><table><tr><th>text<tr><td>Łódź"
+    assert read(save("a.xls", page.encode("iso-8859-2"))).texts == ["Łódź"]
+
+
 def test_a_fragment_of_a_page_as_workbook(read, save):
     assert read(save("a.xls", f"<div><h1>Reviews</h1><table><tr><th>text<tr><td>{A}")).texts == [A]
 

@@ -12,7 +12,7 @@ Row = tuple[int, Cells]
 """A row's number as its user sees it, and its cells."""
 BLANKS = "\0\x1a \t\r\n\xa0\u3000"
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
-_LONGEST_DATE = 30
+_DATE_AND_TIME = re.compile(r"[\d\s:/.+_TZAPM年月日时分秒-]{6,40}")
 
 
 class Sheet(NamedTuple):
@@ -29,7 +29,7 @@ def is_blank(cell: Any) -> bool:
 
 def is_figure(cell: Any) -> bool:
     """A number or a date."""
-    return bool(possible_marks(cell) or (len(str(cell)) < _LONGEST_DATE and date_in(str(cell))))
+    return bool(possible_marks(cell) or (_DATE_AND_TIME.fullmatch(str(cell)) and date_in(str(cell))))
 
 
 def pattern_of(cell: Any) -> str:

@@ -7,12 +7,13 @@ from itertools import chain
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode
+from wenju.sources.decoding import decode, encoding_of
 from wenju.sources.files import kinds
 from wenju.sources.files.archives import open_zip
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, MB, peekable, read_whole
 from wenju.sources.origin import Origin
+from wenju.sources.pages.html import declared_charset
 from wenju.sources.tables.cells import Sheet, filled
 from wenju.sources.tables.columns import find_column, folded, listed
 from wenju.sources.tables.delimited import delimited_table
@@ -71,12 +72,12 @@ def _sheets(data: bytes, origin: Origin) -> list[Sheet]:
 
 def _markup(data: bytes, encoding: str | None) -> str:
     if not _MIME.match(_ascii(data)):
-        return decode(data, encoding)
+        return decode(data, encoding or encoding_of(data, declared_charset(data)))
     import email
 
     parts: Any = email.message_from_bytes(data.lstrip()).walk()  # Excel's "single file web page".
     pages = (part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html")
-    return "".join(decode(page, encoding) for page in pages)
+    return "".join(decode(page, encoding or encoding_of(page, declared_charset(page))) for page in pages)
 
 
 def _chosen(sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[str]) -> dict[str, Table]:
