@@ -1,4 +1,5 @@
 """Time to read each format, against calling its library directly. Both sides are told the encoding.
+Then the time to detect one.
 
 python benchmarks/reading.py --data DIR
 """
@@ -27,6 +28,7 @@ from python_calamine import CalamineWorkbook
 from resiliparse.extract.html2text import extract_plain_text
 
 from wenju.sources import Document, ReadOptions, plan
+from wenju.sources.decoding import decode, encoding_of
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
@@ -104,7 +106,7 @@ def docx_text(path: Path) -> str:
 
 def pdf_text(path: Path) -> str:
     with pypdfium2.PdfDocument(path) as pdf:
-        return "".join(page.get_textpage().get_text_bounded() for page in pdf)
+        return "".join(page.get_textpage().get_text_range() for page in pdf)
 
 
 def zip_texts(path: Path) -> list[str]:
@@ -136,6 +138,15 @@ DIRECT: dict[str, Callable[[Path], list]] = {
 }
 
 
+def detection_cost(texts: list[str], repeat: int) -> None:
+    print(f"\n{'encoding':10}{'µs to detect, a file':>22}{'read right':>12}")
+    for encoding in ("utf-8", "gb18030"):
+        files = [text.encode(encoding) for text in texts]
+        runs = timeit.repeat(lambda files=files: list(map(encoding_of, files)), number=1, repeat=repeat)
+        right = sum(decode(data) == text for data, text in zip(files, texts, strict=True))
+        print(f"{encoding:10}{1e6 * min(runs) / len(files):22.0f}{right / len(files):12.2%}")
+
+
 def ours(path: Path) -> list[Document]:
     shares = plan(path, ReadOptions(encoding="utf-8"))
     return [item for share in shares for item in share.read() if isinstance(item, Document)]
@@ -163,6 +174,7 @@ def main() -> None:
                 for read in (ours, direct)
             )
             print(f"{name.removeprefix('a.'):10}{count:10}{mine:10.1f}{theirs:10.1f}{mine / theirs:7.2f}")
+    detection_cost([record["text"] for record in records], arguments.repeat)
 
 
 if __name__ == "__main__":

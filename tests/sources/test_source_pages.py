@@ -124,7 +124,10 @@ def test_a_cut_character_outside_the_text(read, save):
     assert (found.texts, found.notes) == (STORIES[:1], "")
 
 
-@pytest.mark.parametrize("element", ['<script src="a.js"/>', "<title/>", "<style />", '<iframe src="a/b"/>'])
+@pytest.mark.parametrize(
+    "element",
+    ['<script src="a.js"/>', "<title/>", "<style />", "<style/>p {}</style>", '<iframe src="a/b"/>'],
+)
 def test_self_closed_elements(read, save, element):
     assert (
         read(save("a.xhtml", f"<html>{element}<body><p>{STORIES[0]}</p></body></html>")).texts == STORIES[:1]

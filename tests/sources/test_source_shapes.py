@@ -110,7 +110,9 @@ SHAPES = WITH_ADDRESSES | {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("gbk", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r"), ("gbk", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_records_under_any_name(read, save, pipe, shape, encoding, newline):
     data = SHAPES[shape].replace("\n", newline).encode(encoding)
     pipe(data)
@@ -220,3 +222,8 @@ def test_from_lines_inside_a_mailbox(read, save):
 def test_what_cannot_be_read_is_refused_by_name(read, save, name, content, format_name):
     with pytest.raises(InputError, match=format_name):
         read(save(name, content), needs_many=True)
+
+
+def test_spaces_at_the_ends_of_a_mail(read, save):
+    mail = "From: a@example.org \nContent-Transfer-Encoding: quoted-printable \n\nThe te= \nam won"
+    assert read(save("a.eml", mail)).texts == ["The team won"]

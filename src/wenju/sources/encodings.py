@@ -19,6 +19,8 @@ _SUPERSETS = {
     "ascii": "cp1252",
     "iso8859-1": "cp1252",
 }
+_LAST_PUNCTUATION = 0xA3
+"""In GBK, a pair of bytes that starts with this or less is a full-width mark, letter or digit."""
 _ALPHABETS = tuple(f"cp{number}" for number in range(1250, 1259))
 _FIRST_OF_THREE_BYTES = "\u0800"
 _ASCII = bytes(range(128))
@@ -112,6 +114,9 @@ def _likeliest(sample: bytes, guess: Guess) -> Guess:
     runs = _runs(sample)
     if all(map(_is_common_chinese, runs)):
         usual = "gb18030"
+        marks = [first <= _LAST_PUNCTUATION for run in runs for first in run[::2]]
+        if all(marks) or (any(marks) and guess.encoding == usual):
+            return Guess(_SURE, usual)
     elif all(len(run) <= 2 for run in runs) and _without_damage(sample, "cp1252"):
         usual = "cp1252"  # Accents and curly quotes come singly or in twos, among plain letters.
     else:

@@ -73,6 +73,8 @@ def _with_head(stream: Any) -> tuple[Any, bytes]:
         stream = peekable(stream)
         return stream, stream.peek()[: shapes.OPENING_BYTES]
     head = stream.read(shapes.OPENING_BYTES)
+    if len(head) < shapes.OPENING_BYTES:
+        return io.BytesIO(head), head
     stream.seek(0)
     return stream, head
 

@@ -30,6 +30,9 @@ def parse_message(data: bytes) -> Message:
     if data.startswith(_UTF16_MARKS):
         data = data.decode("utf-16", "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if b"\0" not in data:
+        # Spaces at the end of a line hide a transfer encoding, or a soft line break, from the parser.
+        data = b"\n".join(line.rstrip(b" \t") for line in data.splitlines())
     while status := STATUS_LINE.match(data):
         data = data[status.end() :]
         end = _END_OF_HEADERS.search(data)
@@ -77,6 +80,8 @@ def _messages(stream: Any, origin: Origin) -> Iterator[bytes]:
     lines: Any = with_bounded_lines(stream, origin.budget if origin.depth else None)
     if lines.peek().startswith(_UTF16_MARKS):
         lines = map(str.encode, open_text(lines, "utf-16"))
+    elif b"\n" not in lines.peek():
+        lines = (line for long_line in lines for line in long_line.splitlines(keepends=True))
     for line in lines:
         if MAILBOX_SEPARATOR.match(line.removeprefix(codecs.BOM_UTF8)):
             if message.strip():

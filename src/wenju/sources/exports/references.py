@@ -33,13 +33,13 @@ class Style(NamedTuple):
     """Matches a field's line up to its value, with the tag as its group."""
 
 
-_TWO_LETTERS = re.compile(r"([A-Z][A-Z0-9])(?: |$)")
+_TWO_LETTERS = re.compile(r"([A-Z][A-Z0-9])(?:\s|$)")
 _STYLES = {
-    "RIS": Style("TY", re.compile(r"([A-Z][A-Z0-9])  ?-(?: |$)")),
-    "PubMed": Style("PMID", re.compile(r"([A-Z]{2,4}) {0,2}-(?: |$)")),
+    "RIS": Style("TY", re.compile(r"([A-Z][A-Z0-9])  ?-(?:\s|$)")),
+    "PubMed": Style("PMID", re.compile(r"([A-Z]{2,4}) {0,2}-(?:\s|$)")),
     "RefWorks": Style("RT", _TWO_LETTERS),
     "Web of Science": Style("PT", _TWO_LETTERS),
-    "EndNote": Style("%0", re.compile(r"(%\S)(?: |$)")),
+    "EndNote": Style("%0", re.compile(r"(%\S)(?:\s|$)")),
     "NoteExpress": Style("Reference Type", re.compile(r"\{([\w ]+)\}: ?")),
     "CNKI": Style("SrcDatabase", re.compile(r"([A-Za-z]+)-[^\s:]+: ?")),
 }

@@ -61,6 +61,8 @@ def shape_of(data: bytes, named_as_text: bool = False) -> str | None:
     head = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if not head or head[0] > 127:
         return None
+    if b"\n" not in head:
+        head = head.replace(b"\r", b"\n")
     if head.startswith(b"<"):
         return _kind_of_markup(head, named_as_text)
     for signature, kind in _FOREIGN.items():

@@ -29,7 +29,6 @@ _DECLARED_WITHIN = 16_384
 _SELF_CLOSED = re.compile(
     r"<(script|style|title|textarea|iframe|noscript|noframes|object|select|button|video|audio|canvas)"
     r"(?:\s[^<>]*+(?<=/)|/)>",
-    re.IGNORECASE,
 )
 # Pinyin above the characters. resiliparse would drop the characters with it.
 _GUIDES = re.compile(r"<r[tp]\b[^<>]*+>[^<]*+|</?r(?:uby|[btp])\b[^<>]*+>", re.IGNORECASE)
@@ -84,7 +83,13 @@ def _parsed(html: str) -> Any:
         _check_nesting(html)
     if "<ruby" in html or "<RUBY" in html:
         html = _GUIDES.sub("", html)
-    return HTMLTree.parse(_SELF_CLOSED.sub(r"<\1></\1>", html))
+    return HTMLTree.parse(_SELF_CLOSED.sub(_with_end_tag, html))
+
+
+def _with_end_tag(start: re.Match[str]) -> str:
+    """Sloppy HTML has the slash and an end tag too."""
+    following = re.compile(rf"<(/?){start[1]}\b", re.IGNORECASE).search(start.string, start.end())
+    return start[0] if following and following[1] else f"<{start[1]}></{start[1]}>"
 
 
 def _check_nesting(html: str) -> None:
