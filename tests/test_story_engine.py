@@ -11,7 +11,7 @@ from wenju.neighbors import near
 from wenju.neighbors.linking import Graph, Groups, link
 from wenju.neighbors.near import Dated, heaviest, heaviest_means, near_matches
 from wenju.neighbors.near_kernels import APART_DAYS, SAME_DAYS
-from wenju.neighbors.stories import find_stories, shortened
+from wenju.neighbors.stories import Placer, centre_scores, find_stories, shortened
 from wenju.runtime import threads
 
 
@@ -165,3 +165,19 @@ def test_a_very_long_row_still_matches_its_copy():
 def test_empty_rows_stand_alone(count):
     rows = shortened(csr_array((count, 0), dtype=np.float32))
     assert find_stories(rows).labels.tolist() == [-1] * count
+
+
+def test_scores_are_cosines_with_the_mean_of_the_story():
+    rows, labels = random_rows(40, 50, 0.2, 0), np.arange(40) % 5 * 2 - 2
+    labels[labels < 0] = -1
+    means = np.array([rows.toarray()[labels == label].mean(axis=0) for label in labels])
+    cosines = (rows.toarray() * unit_rows(means)).sum(axis=1)
+    assert centre_scores(rows, labels) == pytest.approx(np.where(labels < 0, 0, cosines), abs=1e-5)
+
+
+def test_a_placer_puts_held_out_rows_in_their_stories_unless_months_have_passed():
+    rows, truth = planted([20] * 5 + [1] * 60)
+    expected = np.where(truth < 5, 3 * truth, -1)
+    placer = Placer.of(rows[:100], np.zeros(100), 1, expected[:100])
+    assert (placer.place(rows[100:], np.ones(60))[0] == expected[100:]).all()
+    assert (placer.place(rows[100:], np.full(60, 90))[0] == -1).all()

@@ -39,64 +39,67 @@ def heaviest(matrix: csr_array, width: int) -> csr_array:
 def heaviest_means(matrix: csr_array, labels: NDArray, width: int) -> tuple[csr_array, NDArray[np.float64]]:
     """The mean row of each label from 0 up, cut like `heaviest`, and its squared length before the cut."""
     count, columns = labels.max(initial=-1) + 1, matrix.shape[1]
-    starts = sparse.offsets(np.bincount(labels, minlength=count)).astype(np.int32)
-    groups = Rows(starts, np.argsort(labels, kind="stable").astype(np.int32), matrix.data[:0])
-    most = int(np.minimum(np.bincount(labels, np.diff(matrix.indptr), count), width).sum())
+    ends = np.cumsum(np.bincount(labels + 1, minlength=count + 1), dtype=np.int32)  # of -1, 0, 1 and so on
+    groups = Rows(ends, np.argsort(labels, kind="stable").astype(np.int32), matrix.data[:0])
+    most = int(np.minimum(np.bincount(labels + 1, np.diff(matrix.indptr))[1:], width).sum())
     means = Rows(np.zeros(count + 1, np.int32), np.empty(most, np.int32), np.empty(most, np.float32))
     room, squares = (np.zeros(columns, np.float32), np.empty(columns + 1, np.int32)), np.empty(count)
     size = near_kernels.heaviest_means(sparse.rows_of(matrix), groups, width, room, means, squares)
     return sparse.matrix_of(Rows(means.indptr, means.indices[:size], means.data[:size]), columns), squares
 
 
+def pair_products(first: csr_array, first_rows: NDArray, second: csr_array, second_rows: NDArray) -> Floats:
+    """The dot product of each pair of rows."""
+    order = np.argsort(first_rows, kind="stable")
+    pairs = np.stack([first_rows[order], second_rows[order]], axis=1).astype(np.int32)
+    products, held = np.empty(len(pairs), np.float32), np.zeros(first.shape[1], np.float32)
+    near_kernels.pair_products(sparse.rows_of(first), sparse.rows_of(second), pairs, held, products)
+    return products[np.argsort(order)]
+
+
 def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n: int) -> Matches:
     """For each query `asked`, its n best of the rows `among`, by dot product faded by time.
 
-    If the queries are the rows themselves, none matches itself.
+    Both lists ascend. If the queries are the rows themselves, none matches itself.
     """
-    asked, among = asked.astype(np.int32), among.astype(np.int32)
-    own = asked if queries is rows else np.full(len(asked), -1, np.int32)
-    matches = no_matches(len(asked), n)
+    matches, is_own = no_matches(len(asked), n), queries is rows
     if not len(asked) or not len(among):
         return matches
-    is_small = max(len(asked), len(among)) <= EXACT_ROWS
-    if is_small and np.isnan(rows.days).all():
-        own = np.where(np.isin(own, among), np.searchsorted(among, own), -1).astype(np.int32)
-        found, scores = top_matches(queries.rows[asked], rows.rows[among], n, own)
-        matches.rows[:, : len(among)] = np.where(found < 0, -1, among[found])
-        matches.scores[:, : len(among)] = scores
+    columns, is_small = rows.rows.shape[1], len(among) <= EXACT_ROWS
+    if is_small and is_own and len(asked) == len(among) == len(rows.days) and np.isnan(rows.days).all():
+        found = top_matches(rows.rows, rows.rows, n, among.astype(np.int32))
+        matches.rows[:, : len(among)], matches.scores[:, : len(among)] = found
         return matches
-    columns = rows.rows.shape[1]
     effort = Effort(columns, columns * len(among)) if is_small else Effort(INDEXED_COLUMNS, POSTINGS_READ)
-    keys, asked_keys = _sort_keys(rows, among), _sort_keys(queries, asked)
+    keys = _sort_keys(rows, among)
     order = np.argsort(keys, kind="stable")
-    index = _index(rows, among[order], effort.columns)
-    places = _places(keys[order], asked_keys)
-    candidates = CANDIDATES_PER_MATCH * n + 1
+    index = _index(rows, among[order].astype(np.int32), effort.columns)
+    places = np.searchsorted(keys[order], _sort_keys(queries, asked)).astype(np.int32)
+    if is_own:  # Rows with one key each keep their own place, or they would all find the same few.
+        places[np.isin(asked, among)] = np.argsort(order)[np.isin(among, asked)]
+    in_turn = np.argsort(places, kind="stable")  # Neighbours read the same postings, which stay in the cache.
 
     def fill(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        some = Queries(
-            sparse.rows_of(queries.rows), asked[part], places[part], own[part], queries.days[asked[part]]
-        )
+        part = in_turn[start:stop]
+        some = asked[part].astype(np.int32)
+        own = some if is_own else np.full_like(some, -1)
         sums, held = np.zeros(len(among), np.float32), np.zeros(columns, np.float32)
-        room = Room(sums, np.empty(len(among) + 1, np.int32), held, no_matches(1, candidates))
-        near_kernels.near_rows(some, index, effort, room, Matches(matches.rows[part], matches.scores[part]))
+        room = Room(
+            sums, np.empty(len(among) + 1, np.int32), held, no_matches(1, CANDIDATES_PER_MATCH * n + 1)
+        )
+        asking = Queries(sparse.rows_of(queries.rows), some, places[part], own, queries.days[some])
+        near_kernels.near_rows(asking, index, effort, room, found := no_matches(len(some), n))
+        matches.rows[part], matches.scores[part] = found
 
     threads.over_rows(fill, len(asked), max(_QUERIES_PER_TASK, len(asked) // 64))
     return matches
 
 
-def _sort_keys(dated: Dated, chosen: Indexes) -> NDArray[np.int64]:
+def _sort_keys(dated: Dated, chosen: NDArray) -> NDArray[np.int64]:
     """By day, then by heaviest column."""
     rows = dated.rows
     leading = rows.indices.take(rows.indptr[chosen], mode="clip") if rows.nnz else 0
     return np.nan_to_num(dated.days[chosen]).astype(np.int64) * rows.shape[1] + leading
-
-
-def _places(ordered: NDArray[np.int64], keys: NDArray[np.int64]) -> Indexes:
-    """Queries with the same key are spread over its rows, or they would all find the same few."""
-    first, last = np.searchsorted(ordered, keys), np.searchsorted(ordered, keys, side="right")
-    return (first + (last - first) * np.arange(len(keys)) // len(keys)).astype(np.int32)
 
 
 def _index(dated: Dated, order: Indexes, width: int) -> Index:

@@ -36,7 +36,7 @@ class Effort(NamedTuple):
 
 class Room(NamedTuple):
     sums: Floats  # (places,), zeroed
-    touched: Indexes  # (effort.postings + 1,)
+    touched: Indexes  # (places + 1,)
     held: Floats  # (columns,), zeroed
     candidates: Matches  # (1, how many to score exactly)
 
@@ -159,25 +159,45 @@ def _find_candidates(queries: Queries, query: int, index: Index, effort: Effort,
             offer(places, scores, 0, touched[i], score * _nearness(queries.days[query], index.days[place]))
 
 
+@helper
+def _hold(rows: Rows, row: int, factor: int, held: Floats) -> None:
+    """Spread a row out by column; a factor of 0 clears it again."""
+    for i in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+        held[np.uint32(rows.indices[i])] = factor * rows.data[i]
+
+
+@helper
+def _product(rows: Rows, row: int, held: Floats) -> float:
+    total = np.float32(0)
+    for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+        total += held[np.uint32(rows.indices[j])] * rows.data[j]
+    return float(total)
+
+
+@kernel
+def pair_products(first: Rows, second: Rows, pairs: Indexes, held: Floats, products: Floats) -> None:
+    """Pairs with the same first row stand together. `held` is zeroed room for a row."""
+    for pair in range(len(pairs)):
+        if pair == 0 or pairs[pair - 1, 0] != pairs[pair, 0]:
+            _hold(first, pairs[max(pair - 1, 0), 0], 0, held)
+            _hold(first, pairs[pair, 0], 1, held)
+        products[pair] = _product(second, pairs[pair, 1], held)
+
+
 @kernel
 def near_rows(queries: Queries, index: Index, effort: Effort, room: Room, matches: Matches) -> None:
     """For each query, the candidates with the best exact scores, faded by time."""
-    asking, rows, held, candidates = queries.rows, index.rows, room.held, room.candidates.rows[0]
+    rows, candidates = index.rows, room.candidates.rows[0]
     for query, asked in enumerate(queries.asked):
         _find_candidates(queries, query, index, effort, room)
         for place in candidates:
             if place >= 0:
                 prefetch(rows.indices, rows.indptr[index.order[place]])
                 prefetch(rows.data, rows.indptr[index.order[place]])
-        for i in range(asking.indptr[asked], asking.indptr[asked + 1]):
-            held[asking.indices[i]] = asking.data[i]
+        _hold(queries.rows, asked, 1, room.held)
         for place in candidates:
-            if place < 0 or index.order[place] == queries.own[query]:
-                continue
-            row, score = index.order[place], np.float32(0)
-            for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
-                score += held[np.uint32(rows.indices[j])] * rows.data[j]
-            nearness = _nearness(queries.days[query], index.days[place])
-            offer(matches.rows, matches.scores, query, row, float(np.float32(score * nearness)))
-        for i in range(asking.indptr[asked], asking.indptr[asked + 1]):
-            held[asking.indices[i]] = 0
+            row = index.order[place]
+            if place >= 0 and row != queries.own[query]:
+                score = _product(rows, row, room.held) * _nearness(queries.days[query], index.days[place])
+                offer(matches.rows, matches.scores, query, row, float(np.float32(score)))
+        _hold(queries.rows, asked, 0, room.held)

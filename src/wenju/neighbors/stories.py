@@ -16,7 +16,7 @@ from wenju.arrays.kernels import Floats, Indexes
 from wenju.neighbors import near_kernels
 from wenju.neighbors.linking import Graph, Groups, link, required
 from wenju.neighbors.match_kernels import Matches
-from wenju.neighbors.near import Dated, heaviest, heaviest_means, near_matches
+from wenju.neighbors.near import Dated, heaviest, heaviest_means, near_matches, pair_products
 
 ROW_ENTRIES = 64  # more finds no better stories
 LEAST_KEPT = 0.6  # of a row's squared length, which is about what a long article keeps
@@ -40,6 +40,7 @@ SHORT_ENTRIES = 6  # a headline's: the size of a story counts in full for such a
 FEWEST_ENTRIES = 3
 HIGHEST_CUT = 0.9  # so that near-copies always belong together
 _ROWS_PER_STEP = 100_000
+_CHANCE_SAMPLE = 3_000  # groups; enough for a median
 
 
 class Stories(NamedTuple):
@@ -79,16 +80,62 @@ def find_stories(
     `days` are day numbers, NaN where unknown. `tightness` multiplies the cut. Rows with a `known` label from
     0 up keep it, and new stories are numbered after those, largest first.
     """
-    count = rows.shape[0]
-    known = np.full(count, -1) if known is None else known
-    if not count:
+    known = np.full(rows.shape[0], -1) if known is None else known
+    if not len(known):
         return Stories(known.astype(np.int32), LEAST_CUT)
-    pile = _pile(rows, days, known >= 0)
-    start = _renumbered(np.where(known >= 0, known, known.max() + 1 + np.arange(count)))
+    pile, start = _pile(rows, days, known >= 0), _groups_of(known)
     graph = _graph(_summarise(pile, start).means)
-    trial = _grow(pile, start, graph, TRIAL_CUT)
-    cut = min(tightness * (LEAST_CUT + CHANCE_MARGIN * _chance_likeness(pile, trial)), HIGHEST_CUT)
+    cut = _cut(pile, _grow(pile, start, graph, TRIAL_CUT), tightness)
     return Stories(_story_numbers(_grow(pile, start, graph, cut), known), cut)
+
+
+def centre_scores(rows: csr_array, labels: NDArray) -> Floats:
+    """Each row's cosine with the mean of its story, or 0 if it is in none."""
+    members, scores = np.flatnonzero(labels >= 0), np.zeros(len(labels), np.float32)
+    stories = np.full(len(labels), -1, np.int32)
+    stories[members] = _renumbered(labels[members])
+    means = heaviest_means(rows, stories, MEAN_ENTRIES)[0]
+    scores[members] = _cosines(rows, members, means, stories[members])
+    return scores
+
+
+class Placer(NamedTuple):
+    """Puts more rows in stories that stay as they are."""
+
+    summary: _Summary
+    numbers: Indexes  # of each story in the summary
+    cut: float
+
+    @classmethod
+    def of(cls, rows: csr_array, days: Floats, tightness: float, labels: NDArray) -> "Placer":
+        pile, start = _pile(rows, days, labels >= 0), _groups_of(labels)
+        cut = _cut(pile, _grow(pile, start, None, TRIAL_CUT), tightness)
+        members = np.flatnonzero(labels >= 0)
+        in_stories = _pile(rows[members], days[members], np.ones(len(members), np.bool_))
+        return cls(_summarise(in_stories, start[members], cut), np.unique(labels[members]), cut)
+
+    def place(self, rows: csr_array, days: Floats) -> tuple[Indexes, Floats]:
+        """Each row's story or -1, and its cosine with that story's mean."""
+        everyone, stories = np.arange(len(days)), np.arange(len(self.numbers))
+        labels, scores = np.full(len(days), -1, np.int32), np.zeros(len(days), np.float32)
+        if len(stories):
+            pile = _pile(rows, days, np.zeros(len(days), np.bool_))
+            rivals = near_matches(pile.dated, everyone, self.summary.means, stories, RIVALS)
+            best = _best_story(pile, everyone, labels, rivals, self.summary, self.cut)
+            placed = np.flatnonzero(best >= 0)
+            labels[placed] = self.numbers[best[placed]]
+            scores[placed] = _cosines(rows, placed, self.summary.means.rows, best[placed])
+        return labels, scores
+
+
+def _cosines(rows: csr_array, chosen: NDArray, means: csr_array, stories: NDArray) -> Floats:
+    lengths = np.sqrt(sparse.squared_lengths(rows)[chosen] * sparse.squared_lengths(means)[stories])
+    return np.minimum(pair_products(means, stories, rows, chosen) * sparse.reciprocal(lengths), 1)
+
+
+def _groups_of(labels: NDArray) -> Indexes:
+    """The stories in their order, and then a group for each row that is in none."""
+    return _renumbered(np.where(labels >= 0, labels, labels.max() + 1 + np.arange(len(labels))))
 
 
 def _pile(rows: csr_array, days: Floats | None, settled: NDArray[np.bool_]) -> _Pile:
@@ -97,7 +144,7 @@ def _pile(rows: csr_array, days: Floats | None, settled: NDArray[np.bool_]) -> _
     return _Pile(Dated(rows, days), sparse.squared_lengths(rows), entries, settled)
 
 
-def _grow(pile: _Pile, labels: Indexes, first_graph: Graph, cut: float) -> Indexes:
+def _grow(pile: _Pile, labels: Indexes, first_graph: Graph | None, cut: float) -> Indexes:
     for number in range(MOST_PASSES):
         pairs = np.square(np.bincount(labels)).sum()
         labels = _merge(pile, labels, None if number else first_graph, cut)
@@ -170,22 +217,22 @@ def _summarise(pile: _Pile, labels: Indexes, cut: float = 0.0) -> _Summary:
     return _Summary(Dated(means, days.astype(np.float32)), Groups(sizes, cohesion, demands, settled))
 
 
-def _neighbours(means: Dated) -> Matches:
-    everyone = np.arange(len(means.days))
-    return near_matches(means, everyone, means, everyone, NEIGHBOURS)
-
-
 def _graph(means: Dated) -> Graph:
-    others, scores = _neighbours(means)
+    everyone = np.arange(len(means.days))
+    others, scores = near_matches(means, everyone, means, everyone, NEIGHBOURS)
     found = others >= 0
     return Graph(
         np.repeat(np.arange(len(found), dtype=np.int32), found.sum(axis=1)), others[found], scores[found]
     )
 
 
-def _chance_likeness(pile: _Pile, labels: Indexes) -> float:
-    """How like its last neighbour the typical group is."""
-    return float(np.median(_neighbours(_summarise(pile, labels).means).scores[:, -1]))
+def _cut(pile: _Pile, trial: Indexes, tightness: float) -> float:
+    """Chance is how like its last neighbour the typical group of the trial is."""
+    means = _summarise(pile, trial).means
+    everyone = np.arange(len(means.days))
+    asked = everyone[:: len(everyone) // _CHANCE_SAMPLE + 1]
+    chance = float(np.median(near_matches(means, asked, means, everyone, NEIGHBOURS).scores[:, -1]))
+    return min(tightness * (LEAST_CUT + CHANCE_MARGIN * chance), HIGHEST_CUT)
 
 
 def _renumbered(labels: NDArray) -> Indexes:
