@@ -135,7 +135,7 @@ def test_title_address_site_and_date(read, save, shape):
 
 
 @pytest.mark.parametrize(
-    "flaw", ["AT&T", "a < b", "&nbsp;", "\x0b", "<br>", "</b>", "<!--", "<![CDATA[", "<好>"]
+    "flaw", ["AT&T", "a < b", "&nbsp;", "\x0b", "<br>", "</b>", "<!--", "<![CDATA[", "<好>", "<![x]>"]
 )
 def test_a_flawed_record_harms_no_other(read, save, flaw):
     texts = [TEXTS[0], f"{TEXTS[1]}{flaw}。", *TEXTS]

@@ -29,8 +29,8 @@ _WINDOWS_PUNCTUATION = "€…‘’“”•–—\xa0".encode("cp1252")
 _ASCII_TO_SPACE = bytes.maketrans(_ASCII, b" " * 128)
 _INDENT = "\u3000\u3000".encode("gbk")
 """It opens Chinese paragraphs, yet chardet counts it towards Big5."""
-_GLANCES = (80, 320)
-"""Bytes. The first is enough for 95% of Chinese news; chardet's time grows with what it is shown."""
+_GLANCES = (72, 320)
+"""Bytes. The first is enough for over 90% of Chinese news; chardet's time grows with what it is shown."""
 _SAMPLE_BYTES = 1024
 _WORDS_WITHIN = 64
 """A sample is drawn from this many times its length, since accents may be far apart."""
@@ -74,7 +74,7 @@ def guess_encoding(data: bytes, label: str | None = None) -> Guess:
     if may_be_wide and (guess := _ask(opening + b"\0" * 4, _WIDE, len(opening))).confidence:
         return guess
     if not glance:
-        return Guess(1, declared if declared and declared.startswith("iso2022") else "utf-8")
+        return Guess(1, declared if declared and declared.startswith(("iso2022", "hz")) else "utf-8")
     sample = _sample(data, _SAMPLE_BYTES)
     if not declared and not sample.translate(None, _ASCII + _WINDOWS_PUNCTUATION):
         return Guess(1, "cp1252")
@@ -84,17 +84,21 @@ def guess_encoding(data: bytes, label: str | None = None) -> Guess:
         return Guess(1, declared)
     if guess.confidence >= _SURE:
         return guess
-    guess = max([guess, *_second_opinions(sample), *_unmarked_utf16(data)], key=_favouring_chinese)
-    return guess if guess.confidence >= _WEAK else _likeliest(sample, guess)
+    guess = max([guess, *_second_opinions(sample)], key=_favouring_chinese)
+    if guess.confidence < _WEAK:
+        guess = _likeliest(sample, guess)
+    return max([guess, *_unmarked_utf16(data)]) if guess.confidence < _SURE else guess
 
 
 def _second_opinions(sample: bytes) -> Iterator[Guess]:
     """One bad byte rules an encoding out for chardet, so it is shown what each can read of the sample."""
     for encoding in _MULTIBYTE:
-        if readable := _without_damage(sample, encoding):
+        readable = _without_damage(sample, encoding)
+        # The others have been scored on the whole sample, and lost. GBK may yet win by its odds.
+        if readable and (len(readable) < len(sample) or encoding == "gb18030"):
             yield _ask(readable, (encoding,))
-            if encoding in _JAPANESE:
-                yield _ask(readable, (encoding,), _KANA_BYTES)
+        if readable and encoding in _JAPANESE:
+            yield _ask(readable, (encoding,), _KANA_BYTES)
 
 
 def _unmarked_utf16(data: bytes) -> Iterator[Guess]:

@@ -1,7 +1,7 @@
 """XML of no set vocabulary: an element that repeats is a record, and what it holds are its columns."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import filterfalse
 from typing import Any, TextIO
@@ -103,13 +103,13 @@ def _is_running_text(tag: str) -> bool:
 
 
 def _record(element: Element) -> Record:
-    record: Record = {}
+    values: dict[str, list[str]] = defaultdict(list)
     for name, value in _cells(element, "text"):
-        name = _USUAL_COLUMNS.get(name, name)
-        if not record.get(name):
-            record[name] = value
-        elif value and name not in ("id", "url", "date"):
-            record[name] += "\n" + value
+        values[_USUAL_COLUMNS.get(name, name)].append(value)
+    record: Record = {}
+    for name, repeats in values.items():
+        filled = list(filter(None, repeats))
+        record[name] = "\n".join(filled[:1] if name in ("id", "url", "date") else filled)
     if date := stated_date(record.get("date", "")):
         record["date"] = date
     if "site" not in record and (site := host_of(record.get("url", ""))):

@@ -33,14 +33,14 @@ def parse_message(data: bytes) -> Message:
     if b"\0" not in data:
         # Spaces at the end of a line hide a transfer encoding, or a soft line break, from the parser.
         data = b"\n".join(line.rstrip(b" \t") for line in data.splitlines())
-    while status := STATUS_LINE.match(data):
-        data = data[status.end() :]
-        end = _END_OF_HEADERS.search(data)
-        if end and STATUS_LINE.match(data, end.end()):  # A redirection, and the next answer.
-            data = data[end.end() :]
-        elif status[1] != b"200":
+    start = 0
+    while status := STATUS_LINE.match(data, start):
+        end = _END_OF_HEADERS.search(data, status.end() - 1)
+        is_redirection = end and STATUS_LINE.match(data, end.end())
+        if not is_redirection and status[1] != b"200":
             raise InputError(f"HTTP status {status[1].decode()}")
-    return email.message_from_bytes(data)
+        start = end.end() if end and is_redirection else status.end()
+    return email.message_from_bytes(data[start:])
 
 
 def read_message(stream: Any, origin: Origin) -> Iterator[Item]:
@@ -72,6 +72,8 @@ def _mailbox_records(stream: Any, origin: Origin, notices: list[Item]) -> Iterat
             yield _record(parse_message(_ESCAPED_FROM.sub(rb"\1", data)), inner, notices)
         except InputError as error:
             yield Skipped(inner.name, str(error))
+        except (ValueError, RecursionError):
+            yield Skipped(inner.name, "a damaged message")
 
 
 def _messages(stream: Any, origin: Origin) -> Iterator[bytes]:

@@ -17,7 +17,7 @@ from wenju.runtime.errors import InputError
 from wenju.sources.limits import MB, VALUE_DEPTH, check_size
 
 _SECTION = re.compile(r"<!(?:\[CDATA\[(.*?)(?:\]\]>|\Z)|--.*?(?:-->|\Z))", re.DOTALL)
-_LONE_BRACKET = re.compile(r"<(?![^<>]*+>)")
+_LONE_BRACKET = re.compile(r"<(?:(?=!\[)|(?![^<>]*+>))")
 _WIDE_TAG = re.compile(r"<(/?)(?=[^\W\x00-\x7f]\w*+(?:>|/>|\s+\w+=))")
 _WIDE_PREFIX = "x--"
 

@@ -6,8 +6,11 @@ from urllib.parse import urlsplit
 
 from wenju.sources.files.kinds import kind_by_name
 
-_OWN_ADDRESS = ("link[rel=canonical i]", 'meta:is([property="og:url"], [name="og:url"])')
-_SITE_NAME = 'meta:is([property="og:site_name"], [name="og:site_name"])'
+_SELECTORS = {
+    "canonical": "link[rel=canonical i]",
+    "og:url": 'meta:is([property="og:url"], [name="og:url"])',
+    "og:site_name": 'meta:is([property="og:site_name"], [name="og:site_name"])',
+}
 # Left by Internet Explorer and Chrome, by HTTrack, and by SingleFile.
 _SAVED_FROM = re.compile(r"(?:saved from url=\(\d+\)|Mirrored from |SingleFile\s+url: )(?:\w+://)?([^\s>]+)")
 _COMMENT_WITHIN = 4096
@@ -33,15 +36,15 @@ def site_of(tree: Any, html: str, address: str, name: str) -> str | None:
     """`address` is where the page was fetched from, if known, and `name` is its path below the input."""
     if host := host_of(address):
         return host
-    for selector in _OWN_ADDRESS:
-        if host := host_of(_value(tree, selector)):
+    for key in ("canonical", "og:url"):
+        if host := host_of(_value(tree, html, key)):
             return host
     if (comment := _SAVED_FROM.search(html, 0, _COMMENT_WITHIN)) and (host := _host_in(comment[1])):
         return host
     for folder in name.split("/")[:-1]:
         if _HOST_FOLDER.fullmatch(folder) and kind_by_name(folder) is None:
             return _host_in(folder.replace("+", ":"))
-    return " ".join(_value(tree, _SITE_NAME).split()) or None
+    return " ".join(_value(tree, html, "og:site_name").split()) or None
 
 
 def _host_in(address: str) -> str | None:
@@ -50,6 +53,8 @@ def _host_in(address: str) -> str | None:
     return host if host and "." in host else None
 
 
-def _value(tree: Any, selector: str) -> str:
-    tag = tree.document.query_selector(selector)
+def _value(tree: Any, html: str, key: str) -> str:
+    # Searching the text is much quicker than searching the tree.
+    is_mentioned = key in html or key.capitalize() in html
+    tag = tree.document.query_selector(_SELECTORS[key]) if is_mentioned else None
     return "" if tag is None else tag.getattr("href") or tag.getattr("content") or ""
