@@ -30,7 +30,9 @@ class Mixture(NamedTuple):
     logs: NDArray[np.float32]  # log(totals + prior)
     prior: NDArray[np.float32]  # (columns,)
     sizes: NDArray[np.float64]  # (k,)
-    room: NDArray[np.float32]  # (2, k), for a sweep's own use
+    size_weights: NDArray[np.float32]  # (rows,): how much the log of a cluster's size counts for each
+    small: float  # smaller clusters count as having this size
+    room: NDArray[np.float32]  # (3, k), for a sweep's own use
 
 
 @kernel
@@ -86,15 +88,17 @@ def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> N
 def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins: Floats) -> int:
     """Move each visited row to the cluster that, the row itself left out, makes it likeliest.
 
-    Rows sum to 1. `margins` gets each one's lead over the next cluster. Returns the number of moves.
+    A larger cluster is likelier beforehand. Rows sum to 1.
+    `margins` gets each one's lead over the next cluster. Returns the number of moves.
     """
-    totals, logs, prior, sizes, room = mixture
+    totals, logs, prior, sizes, size_weights, small, room = mixture
     k, smoothing, moved = len(sizes), 0.0, 0
     for value in prior:
         smoothing += value
-    scores, log_sizes = room[0], room[1]
+    scores, log_masses, log_sizes = room[0], room[1], room[2]
     for cluster in range(k):
-        log_sizes[cluster] = math.log(sizes[cluster] + smoothing)
+        log_masses[cluster] = math.log(sizes[cluster] + smoothing)
+        log_sizes[cluster] = math.log(max(sizes[cluster], small))
     for row in visit:
         held, own = np.uint32(labels[row]), np.float32(0)
         if sizes[held] < 1.5:
@@ -108,9 +112,11 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
         for j in range(np.uint32(start), np.uint32(end)):
             column, value = np.uint32(rows.indices[j]), rows.data[j]
             own += value * math.log(max(totals[column, held] - value, np.float32(0)) + prior[column])
-        best, first, second = int(np.int64(held)), float(own - math.log(sizes[held] - 1 + smoothing)), -1e30
+        best, second, others = int(np.int64(held)), -1e30, sizes[held] - 1
+        first = float(own - math.log(others + smoothing))
+        first += size_weights[row] * math.log(max(others, small))
         for cluster in range(k):
-            score = scores[cluster] - log_sizes[cluster]
+            score = scores[cluster] - log_masses[cluster] + size_weights[row] * log_sizes[cluster]
             if cluster != held:
                 second = max(second, min(score, first))
                 if score > first:
@@ -119,7 +125,8 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
         if best != held:
             for label, sign in ((int(np.int64(held)), -1.0), (best, 1.0)):
                 _shift(rows, row, label, sign, mixture)
-                log_sizes[label] = math.log(sizes[label] + smoothing)
+                log_masses[label] = math.log(sizes[label] + smoothing)
+                log_sizes[label] = math.log(max(sizes[label], small))
             labels[row] = best
             moved += 1
     return moved

@@ -8,9 +8,11 @@ from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Mixture
 from wenju.kmeans.lloyd import Loop, Pass
+from wenju.kmeans.sizes import SMALL_CLUSTER, is_lopsided
 
 SMOOTHING = 0.4  # the prior's mass, as a share of an average cluster's
 PRIOR_POWER = 0.5
+SIZE_WEIGHT = 0.7  # with less, small clusters nibble at a large one; with more, it swallows them
 SWEEPS = 12
 _SETTLED = 1e-3
 
@@ -43,7 +45,14 @@ def _mixture(rows: csr_array, labels: Indexes, k: int) -> Mixture:
     prior = (prior * (SMOOTHING * len(labels) / k / prior.sum())).astype(np.float32)
     logs = totals + prior[:, None]
     sizes = np.bincount(labels, minlength=k).astype(np.float64)
-    return Mixture(totals, np.log(logs, out=logs), prior, sizes, np.empty((2, logs.shape[1]), np.float32))
+    # A row of few words says little about its cluster, so the clusters' sizes count for more.
+    size_weights = (SIZE_WEIGHT * is_lopsided(sizes) * np.sqrt(sparse.squared_lengths(rows))).astype(
+        np.float32
+    )
+    room = np.empty((3, logs.shape[1]), np.float32)
+    return Mixture(
+        totals, np.log(logs, out=logs), prior, sizes, size_weights, SMALL_CLUSTER * len(labels) / k, room
+    )
 
 
 def information(rows: csr_array, labels: Indexes, k: int) -> Floats:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from wenju.arrays import sparse
 from wenju.arrays.hashing import hash_rows
 from wenju.arrays.kernels import Floats, Indexes
-from wenju.kmeans import mixture, spectral
+from wenju.kmeans import mixture, sizes, spectral
 from wenju.kmeans.lloyd import Loop
 from wenju.kmeans.points import Points
 from wenju.kmeans.solver import Search, solve
@@ -94,10 +94,13 @@ def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> I
     nearest = solve(
         points, k, search, None if pins is None else points.means(pins, pins.max() + 1), pins
     ).nearest
+    found = nearest.labels
+    if pins is None:
+        found = sizes.regroup(shared, points, found, np.random.default_rng(search.random_state))
     # A row that shares nothing would take a cluster for itself, so it joins the loosest one afterwards.
-    loosest = np.argmax(np.bincount(nearest.labels, nearest.costs) / np.bincount(nearest.labels))
+    loosest = np.argmax(np.bincount(found, nearest.costs) / np.bincount(found))
     labels = np.full(len(linked), loosest, np.int32)
-    labels[linked] = nearest.labels
+    labels[linked] = found
     return labels
 
 
