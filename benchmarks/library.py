@@ -17,8 +17,8 @@ from sklearn.cluster import KMeans
 
 import wenju
 from wenju.neighbors.matches import top_matches
-from wenju.pipeline.reprints import SHINGLE
 from wenju.runtime import threads
+from wenju.search.copies import SHINGLE
 from wenju.tokens.tokenizer import METHODS, Tokenizer, letters_and_digits
 
 # For each table: k, and the inertia of Lloyd's algorithm run from the true class means.

@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import wenju
-from wenju.pipeline import sample
+from wenju.represent import sample
 
 STATES = (0, 1, 2)
 SOGOU_SEEDS = {

@@ -13,10 +13,10 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from support import ENGLISH, NEWS, PAGES, SHARED, groups, needs_shared, news, process, topics, word
 
 import wenju
+from wenju.collection import batch, shelf
 from wenju.describe.layout import lay_out
 from wenju.describe.tree import cluster_tree
 from wenju.kmeans.choice import _adjusted_rand
-from wenju.pipeline import batch, shelf
 from wenju.tokens.tokenizer import METHODS
 
 

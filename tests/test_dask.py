@@ -11,8 +11,8 @@ import pytest
 from support import NEWS, PAGES, topics
 
 import wenju
-from wenju.pipeline import fitting
-from wenju.pipeline.dask_shelf import DaskShelf
+from wenju.collection.dask_shelf import DaskShelf
+from wenju.methods import topics as method
 
 distributed = pytest.importorskip("distributed")
 
@@ -101,7 +101,7 @@ def test_an_input_that_the_workers_cannot_see_is_named(dask, parts, monkeypatch)
 def test_a_worker_killed_mid_run_changes_nothing(dask, parts, monkeypatch):
     client, workers = dask
     expected = list(wenju.cluster(parts, 4, sample_size=500).assignments())
-    learn = fitting.learn
+    learn = method.learn
 
     def kill_the_fullest_worker(*arguments):
         held = {address: sum("read" in key for key in keys) for address, keys in client.has_what().items()}
@@ -110,6 +110,6 @@ def test_a_worker_killed_mid_run_changes_nothing(dask, parts, monkeypatch):
         next(worker for worker in workers if worker.pid == doomed).kill()
         return learn(*arguments)
 
-    monkeypatch.setattr(fitting, "learn", kill_the_fullest_worker)
+    monkeypatch.setattr(method, "learn", kill_the_fullest_worker)
     assert list(wenju.cluster(Path(parts), 4, sample_size=500, scheduler=client).assignments()) == expected
     assert sum(worker.poll() is not None for worker in workers) == 1

@@ -179,7 +179,7 @@ def test_a_failure_while_saving_leaves_the_old_result(result, saved, monkeypatch
         raise OSError(28, "No space left on device")
 
     before = content(saved.parent)
-    monkeypatch.setattr("wenju.arrays.bundle.pieces", full_disk)
+    monkeypatch.setattr("wenju.collection.folder.pack", full_disk)
     with pytest.raises(wenju.InputError, match="No space"):
         result.rename(0, "new").save(saved)
     assert content(saved.parent) == before

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wenju.api import cluster, dupes, load, similar, table, vectorize
+    from wenju.api import cluster, dupes, editing, load, similar, table, vectorize
+    from wenju.clustering import Clustering
     from wenju.estimators import KMeans, Vectorizer
-    from wenju.result.clustering import Clustering
     from wenju.runtime.errors import InputError, UsageError, WenjuError
     from wenju.tokens.tokenizer import segment
 
@@ -19,6 +19,7 @@ __all__ = [
     "WenjuError",
     "cluster",
     "dupes",
+    "editing",
     "load",
     "segment",
     "similar",

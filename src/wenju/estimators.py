@@ -15,18 +15,18 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from wenju.arrays import sparse
 from wenju.arrays.sparse import Matrix
+from wenju.collection.batch import chunks
 from wenju.kmeans.points import METRICS, Points
 from wenju.kmeans.rows import Distinct
 from wenju.kmeans.solver import Search, solve
-from wenju.pipeline.batch import chunks
-from wenju.pipeline.options import word_list
-from wenju.pipeline.vectorizing import fit_space, plain_matrix
+from wenju.represent.vectorizing import fit_space, plain_matrix
 from wenju.runtime import threads
 from wenju.runtime.errors import InputError, UsageError, require_choice
 from wenju.sources import Document
 from wenju.terms.counts import Counts, count, merge
 from wenju.terms.rules import Rules
 from wenju.terms.space import TermCounts
+from wenju.tokens.dictionary import word_list
 from wenju.tokens.tokenizer import Tokenizer, WordSource
 
 

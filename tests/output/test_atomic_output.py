@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from wenju.output import atomic
-from wenju.output.atomic import new_file, new_folder, recover
+from wenju.runtime import atomic
+from wenju.runtime.atomic import new_file, new_folder, recover
 from wenju.runtime.errors import InputError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and permissions")
@@ -17,7 +17,7 @@ OLD, NEW = {"a": "old", "b": "old"}, {"a": "new", "c": "new"}
 # Dies without any clean-up just before its n-th step on the file system.
 DYING_WRITER = """
 import itertools, os, sys
-from wenju.output import atomic
+from wenju.runtime import atomic
 path, fatal, can_exchange = sys.argv[1], int(sys.argv[2]), sys.argv[3] == "True"
 if not can_exchange:
     atomic.exchange = lambda *paths: False

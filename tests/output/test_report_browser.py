@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from wenju.output.report.breakdown import breakdown
+from wenju.output.report.building import report_of
 from wenju.output.report.records import Cluster, Documents, Evidence, Merge, Report, Table
 from wenju.output.report.render import write_report
-from wenju.result.reporting import report_of
 
 MARKUP = "</script><!--data--><img src=x><b>{{ 1 }}"
 NEWS = Report(
@@ -187,7 +187,7 @@ def test_a_thousand_clusters_and_cut_texts(show):
 
 @pytest.mark.parametrize("width", [1200, 380])
 def test_the_report_of_a_real_run(show, result, width):
-    page = show(report_of(result.merge(0, 1)._state), width)
+    page = show(report_of(result.merge(0, 1)._collection), width)
     expect(page.locator("#overview h3")).to_have_count(5)
     page.click(f"#overview h3 >> text={result.clusters[1].name}")
     expect(page.locator("#documents .title").first).to_have_text(result.members(2, 1)[0].title)

@@ -14,9 +14,9 @@ from python_calamine import CalamineWorkbook
 from wenju.output import workbook
 from wenju.output.notebook import notebook_table
 from wenju.output.tables import print_csv, print_json, print_jsonl, write_csv, write_jsonl
-from wenju.output.terminal import printable
 from wenju.output.workbook import Sheet, write_xlsx
 from wenju.runtime.errors import InputError
+from wenju.runtime.terminal import printable
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 

@@ -37,3 +37,10 @@ def number(hashes: Hashes) -> tuple[Hashes, Indexes, Indexes]:
 def positions(known: Hashes, wanted: Hashes) -> Indexes:
     """Each wanted hash's place among the distinct `known` ones. Others are numbered on from there."""
     return number(np.concatenate([known, wanted]))[2][len(known) :]
+
+
+def lookup(known: Hashes, wanted: Hashes) -> NDArray[np.intp]:
+    """The first place of each wanted hash among the `known` ones, which may repeat, or -1."""
+    _, first_seen, ids = number(np.concatenate([known, wanted]))
+    places = first_seen[ids[len(known) :]].astype(np.intp)
+    return np.where(places < len(known), places, -1)

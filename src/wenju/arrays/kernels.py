@@ -44,6 +44,12 @@ def hash_spans(codes: NDArray[np.uint32], starts: NDArray[np.int64], hashes: Has
 
 
 @kernel
+def hash_texts(data: NDArray, starts: NDArray[np.int64], ends: NDArray[np.int64], hashes: Hashes) -> None:
+    for i in range(len(hashes)):
+        hashes[i] = hash_span(HASH_SEED, data, starts[i], ends[i])
+
+
+@kernel
 def hash_entries(rows: Rows, bits: NDArray[np.uint32], hashes: Hashes) -> None:
     """Hash each row, whatever the order of its entries. `bits` is the data, viewed as integers."""
     width = len(bits) // max(len(rows.data), 1)

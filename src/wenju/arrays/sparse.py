@@ -26,6 +26,11 @@ def matrix_of(rows: Rows, columns: int) -> csr_array:
     return csr_array((rows.data, rows.indices, rows.indptr), shape=(len(rows.indptr) - 1, columns))
 
 
+def widened(matrix: csr_array, columns: int) -> csr_array:
+    """The same rows, with empty columns added at the end."""
+    return matrix if columns == matrix.shape[1] else matrix_of(rows_of(matrix), columns)
+
+
 def offsets(lengths: NDArray) -> NDArray[np.int64]:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])

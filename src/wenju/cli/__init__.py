@@ -9,8 +9,8 @@ import typer
 from wenju.cli import clustering, saved, texts
 from wenju.cli.messages import abandon_output, open_missing_streams, quiet_about_closed_pipes, tell
 from wenju.cli.wildcards import expanded
-from wenju.output.terminal import printable
 from wenju.runtime.errors import WenjuError
+from wenju.runtime.terminal import printable
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -21,6 +21,7 @@ for command in (
     clustering.table,
     texts.segment,
     texts.vectorize,
+    saved.add,
     clustering.assign,
     saved.show,
     saved.edit,

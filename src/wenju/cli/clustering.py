@@ -13,7 +13,7 @@ from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import notice
 
 if TYPE_CHECKING:
-    from wenju.result.clustering import Clustering
+    from wenju.clustering import Clustering
 
 
 @o.shared(o.METHOD, o.READING, o.TERMS, o.MAX_DF, o.JOBS)
@@ -47,7 +47,7 @@ def cluster(
 
     Example: wenju cluster news -k 9 -o out
     """
-    _check(output, force)
+    _check(output, force, no_report)
     options |= {"min_df": min_df, "min_score": min_score, "sample_size": sample_size, "scheduler": scheduler}
     result = wenju.cluster(
         inputs, seed_words=_named(seed_words or []), by=by or (), trace=_tracer(trace, format), **options
@@ -88,7 +88,7 @@ def table(
 
     Example: wenju table players.csv -k 3 --scale mean
     """
-    _check(output, force)
+    _check(output, force, no_report)
     options |= {
         "metric": metric,
         "scale": scale,
@@ -118,10 +118,10 @@ def assign(
 
     Example: wenju assign out tomorrow --discover -o out2
     """
-    from wenju.result.rows import Assignment
+    from wenju.output.rows import Assignment
 
     known = wenju.load(saved, jobs=options.pop("jobs"))
-    _check(output, force, known.edits)
+    _check(output, force, no_report, known.edits)
     if output or discover or truth or scheduler or format == "json" or known.inertia is not None:
         result = known.assign(
             inputs, discover=discover, min_score=min_score, scheduler=scheduler, by=by or (), **options
@@ -134,12 +134,12 @@ def assign(
         print_rows(format, Assignment._fields, known.stream(inputs, min_score=min_score, **options))
 
 
-def _check(output: Path | None, force: bool, edits: tuple[str, ...] = ()) -> None:
+def _check(output: Path | None, force: bool, no_report: bool, edits: tuple[str, ...] = ()) -> None:
     """Before the work, not after it."""
     if output:
-        from wenju.result.folder import check
+        from wenju.changes.saving import Claim, check
 
-        check(output, force, edits)
+        check(output, Claim(force, edits=set(edits), report=not no_report))
 
 
 def _finish(

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
-from wenju.output.terminal import printable
 from wenju.runtime.notices import log
+from wenju.runtime.terminal import printable
 
 
 class _Messages(logging.Handler):

@@ -1,7 +1,6 @@
 """Results on standard output: for people as tables, for programs exactly."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TextIO
@@ -9,16 +8,19 @@ from typing import TYPE_CHECKING, Any, TextIO
 from wenju.cli.messages import end_progress
 from wenju.output import tables
 from wenju.output.jsontext import json_text
-from wenju.output.terminal import printable
+from wenju.runtime.terminal import printable
 
 if TYPE_CHECKING:
+    from wenju.changes.change import Change
+    from wenju.clustering import Clustering
+    from wenju.collection.state import Cluster
     from wenju.describe.scores import Agreement
-    from wenju.result.clustering import Clustering
 
 _PRINTERS = {"csv": tables.print_csv, "json": tables.print_json, "jsonl": tables.print_jsonl}
 _ROWS_TO_MEASURE = 1000
 _WIDEST = 48
 _MEMBERS = 12
+_WAITING = "waiting for others like them"
 
 
 def say(line: str = "", stream: TextIO | None = None) -> None:
@@ -68,8 +70,10 @@ def print_result(result: "Clustering", format: str) -> None:
         print(json_text(result.overview() | {"assignments": rows}), file=for_programs())
     elif format == "table":
         print_clusters(result)
+    elif format == "csv" and not sys.stdout.isatty():
+        for_programs().buffer.writelines(result.assignments_csv())
     else:
-        from wenju.result.rows import Assignment
+        from wenju.output.rows import Assignment
 
         print_rows(format, Assignment._fields, result.assignments())
 
@@ -82,12 +86,42 @@ def print_extras(result: "Clustering", format: str, tree: bool, truth: "Agreemen
 
 
 def print_clusters(result: "Clustering") -> None:
-    is_table = result.inertia is not None
+    reasons = result.unassigned()
+    _print_cards(result, result.clusters)
+    if reasons:
+        say(f" -1  unassigned: {'; '.join(f'{count:,} ({note})' for note, count in reasons.items())}")
+    if result.inertia is not None:
+        say(f"Inertia: {_figure(result.inertia)}")
+
+
+def print_change(result: "Clustering", change: "Change") -> None:
+    """Only the clusters that changed. A new one is shown in full."""
+    for before, after in change.clusters:
+        if before and after:
+            renamed = f", was {before.name}" if before.name != after.name else ""
+            say(f"{after.id:>3}  {after.name}  size {_step(before.size, after.size)}{renamed}")
+        elif before:
+            say(f"{before.id:>3}  {before.name}  is gone; it held {before.size:,}")
+    _print_cards(result, [after for before, after in change.clusters if after and not before], "new: ")
+    for label, counts in (("unassigned", change.unassigned), (_WAITING, change.waiting)):
+        if counts[0] != counts[1]:
+            say(f" -1  {label}: {_step(*counts)}")
+
+
+def _step(before: int, after: int) -> str:
+    return f"{after:,} ({after - before:+,})" if after != before else f"{after:,}"
+
+
+def _print_cards(result: "Clustering", clusters: list["Cluster"], mark: str = "") -> None:
+    total = sum(cluster.size for cluster in result.clusters) + sum(result.unassigned().values())
     tightness = "mean distance" if result.metric == "euclidean" else "cohesion"
-    titles = result.titles([cluster.typical[0] for cluster in result.clusters if cluster.typical])
-    for cluster in result.clusters:
-        share = f"{cluster.size:,} ({cluster.size / len(result.ids):.0%})"
-        say(f"{cluster.id:>3}  {cluster.name}  size {share}, {tightness} {cluster.cohesion:.3g}")
+    titles = result.titles([cluster.typical[0] for cluster in clusters if cluster.typical])
+    for cluster in clusters:
+        share, name = (
+            f"{cluster.size:,} ({cluster.size / total:.0%})",
+            (mark or "new: " * cluster.new) + cluster.name,
+        )
+        say(f"{cluster.id:>3}  {name}  size {share}, {tightness} {cluster.cohesion:.3g}")
         if cluster.centre:
             centre = [f"{name} {_figure(value)}" for name, value in cluster.centre.items()]
             members = [row.id for row in result.members(cluster.id, _MEMBERS + 1)]
@@ -96,11 +130,6 @@ def print_clusters(result: "Clustering") -> None:
         elif cluster.typical:
             say(f"     keywords: {', '.join(cluster.keywords)}")
             say(f"     typical: {_shortened(titles[cluster.typical[0]])} [{cluster.typical[0]}]")
-    if (result.labels < 0).any():
-        reasons = Counter(row.note for row in result.members(-1))
-        say(f" -1  unassigned: {'; '.join(f'{count:,} ({note})' for note, count in reasons.most_common())}")
-    if is_table:
-        say(f"Inertia: {_figure(result.inertia or 0)}")
 
 
 def _print_tree(result: "Clustering", stream: TextIO) -> None:

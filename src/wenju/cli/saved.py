@@ -1,21 +1,27 @@
 """The commands that work on a saved result."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import wenju
 from wenju.cli import options as o
-from wenju.cli.printing import print_clusters, print_extras, print_result, print_rows
+from wenju.cli.printing import print_change, print_extras, print_result, print_rows, say
 from wenju.runtime.errors import UsageError
-from wenju.runtime.notices import notice
+from wenju.runtime.notices import counted, notice
 
-_EDITS = {
-    "rename": "CLUSTER NAME",
-    "merge": "CLUSTER CLUSTER...",
-    "split": "CLUSTER [-k N]",
-    "move": "ID CLUSTER",
+# Each edit's arguments: how they are written, the fewest, and the most.
+_EDITS: dict[str, tuple[str, int, int | None]] = {
+    "rename": ("CLUSTER NAME", 2, 2),
+    "merge": ("CLUSTER CLUSTER...", 2, None),
+    "split": ("CLUSTER [-k N]", 1, 1),
+    "move": ("ID... CLUSTER", 2, None),
+    "new": ("NAME ID...", 2, None),
+    "drop": ("CLUSTER", 1, 1),
+    "apply": ("FILE", 1, 1),
+    "undo": ("", 0, 0),
 }
 
 
@@ -32,12 +38,11 @@ def show(
 
     Example: wenju show out 3 -n 20
     """
-    from wenju.result.rows import SUMMARY_COLUMNS, Assignment
+    from wenju.output.rows import SUMMARY_COLUMNS, Assignment
 
     result = wenju.load(saved)
     if cluster is not None:
-        is_rest = cluster == "unassigned" and all(known.name != cluster for known in result.clusters)
-        members = result.members(-1 if is_rest else cluster, n)
+        members = result.members(cluster, n)
         columns = ("id", "score", "note", "title") if format == "table" else Assignment._fields
         print_rows(format, columns, ([getattr(row, column) for column in columns] for row in members))
     elif format in ("csv", "jsonl"):
@@ -47,27 +52,63 @@ def show(
     print_extras(result, format, tree, result.evaluate(truth) if truth else None)
 
 
+@o.shared(o.READING, o.JOBS)
+def add(
+    saved: o.Saved, inputs: o.Inputs, force: o.Force = False, scheduler: o.Scheduler = None, **options: Any
+) -> None:
+    """Grow a saved result with the documents that are new or have changed. It reads as it did before.
+
+    Example: wenju add out news
+    """
+    with wenju.editing(saved, force=force, jobs=options.pop("jobs")) as result:
+        result.add(inputs, scheduler=scheduler, **{name: value for name, value in options.items() if value})
+    assert result.change
+    came = f"Added {counted(result.change.added, 'document')}"
+    came += f", replaced {result.change.replaced:,} that changed" if result.change.replaced else ""
+    came += f"; {result.change.unchanged:,} already there" if result.change.unchanged else ""
+    say(f"{came}.")
+    print_change(result, result.change)
+
+
 @o.shared(o.JOBS)
 def edit(
     saved: o.Saved,
-    action: Annotated[Literal["rename", "merge", "split", "move"], Argument()],
-    arguments: Annotated[
-        list[str], Argument(help="; ".join(f"{name} {usage}" for name, usage in _EDITS.items()))
+    action: Annotated[
+        Literal["rename", "merge", "split", "move", "new", "drop", "apply", "undo"], Argument()
     ],
+    arguments: Annotated[
+        list[str] | None,
+        Argument(help="; ".join(f"{name} {usage[0]}".strip() for name, usage in _EDITS.items())),
+    ] = None,
     k: Annotated[str, Option("-k", help="For split: into how many, or a range.", metavar="N")] = "2",
     force: o.Force = False,
     **options: int | None,
 ) -> None:
-    """Rename, merge or split clusters, or move a document. Later assignments follow the edits.
+    """Correct the clusters. Later documents follow the corrections, and `undo` takes one back.
 
-    Example: wenju edit out rename 3 体育
+    Example: wenju edit out move 体育/01.txt 体育/02.txt unassigned
     """
-    if len(arguments) != (max(2, len(arguments)) if action == "merge" else 1 if action == "split" else 2):
-        raise UsageError(f"this edit is written: wenju edit DIR {action} {_EDITS[action]}")
-    result = wenju.load(saved, **options)
-    getattr(result, action)(*arguments, *[k][: action == "split"])
-    result.save(saved, report=(saved / "report.html").exists(), force=force)
-    print_clusters(result)
+    words, (usage, fewest, most) = arguments or [], _EDITS[action]
+    if len(words) < fewest or (most is not None and len(words) > most):
+        raise UsageError(f"this edit is written: wenju edit DIR {action} {usage}".strip())
+    with wenju.editing(saved, force=force, jobs=options["jobs"]) as result:
+        history = result.edits
+        if action == "move":
+            result.move(words[:-1], words[-1])
+        elif action == "new":
+            result.new(words[0], words[1:])
+        elif action == "split":
+            result.split(words[0], k)
+        else:
+            getattr(result, action)(*words)
+    assert result.change
+    if action == "undo":
+        say(f"Undid: {re.sub(r' [(][-0-9a-f]+[)]$', '', history[-1])}")
+    elif result.change.moved and action != "split":
+        say(f"Moved {counted(result.change.moved, 'document')}.")
+    elif not result.change.clusters:
+        say("Nothing changed.")
+    print_change(result, result.change)
 
 
 @o.shared()

@@ -10,8 +10,8 @@ from typer import Argument, Option
 import wenju
 from wenju.cli import options as o
 from wenju.cli.printing import for_programs, print_rows
-from wenju.output.terminal import printable
 from wenju.runtime.notices import counted, notice
+from wenju.runtime.terminal import printable
 
 _CHARACTERS_AT_ONCE = 200_000
 
@@ -98,7 +98,7 @@ def vectorize(
 
     Example: wenju vectorize news -o vectors --weighting tf
     """
-    from wenju.result import matrix_folder
+    from wenju.output import matrix_folder
 
     matrix_folder.check(output)
     vectors = wenju.vectorize(inputs, min_df=min_df or 0, **options)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from wenju.output.atomic import scratch_in, writing
 from wenju.output.names import UniqueNames
-from wenju.output.terminal import printable
+from wenju.runtime.atomic import scratch_in, writing
 from wenju.runtime.notices import notice
+from wenju.runtime.terminal import printable
 
 _NAME_BYTES = 120
 _SUFFIX = re.compile(r"\.[A-Za-z0-9]{1,10}\Z")

@@ -8,9 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
-from wenju.output.atomic import new_file
 from wenju.output.jsontext import json_text
 from wenju.output.names import UniqueNames
+from wenju.runtime.atomic import new_file
 
 Rows = Iterable[Sequence[Any]]
 
@@ -77,10 +77,10 @@ def _flat(row: Sequence[Any]) -> Sequence[Any]:
 
 def _inert(row: Sequence[Any]) -> list[Any]:
     return [
-        "'" + cell if isinstance(cell, str) and cell and not cell[0].isalnum() and _is_formula(cell) else cell
+        "'" + cell if isinstance(cell, str) and cell and not cell[0].isalnum() and is_formula(cell) else cell
         for cell in _flat(row)
     ]
 
 
-def _is_formula(cell: str) -> bool:
+def is_formula(cell: str) -> bool:
     return bool(_FORMULA.match(cell)) and not _SIGNED_NUMBER.fullmatch(cell)

@@ -11,10 +11,10 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wenju.output.atomic import new_file
 from wenju.output.jsontext import json_text
 from wenju.output.names import UniqueNames
 from wenju.output.tables import Rows
+from wenju.runtime.atomic import new_file
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import notice
 

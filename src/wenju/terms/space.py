@@ -29,13 +29,19 @@ class Space:
     """A vector holds each term's weight times its count (`tf`) or times 1 + log count (`tfidf`)."""
 
     rules: Rules
-    keys: Hashes  # sorted, so that no column depends on the order of the documents
+    keys: Hashes  # in an order that does not depend on that of the documents
     weights: NDArray[np.float32]
     weighting: str = "tfidf"
     unknown_weight: float = 0.0  # what a term outside the vocabulary adds to a vector's length
 
     def vectors(self, counts: Counts) -> csr_array:
         return TermCounts(counts, self.rules).vectors(self)
+
+
+def weights_of(keys: Hashes, frequencies: NDArray, documents: int, weighting: str) -> NDArray[np.float32]:
+    """The weights of terms that stand in so many of the documents."""
+    idf = 1 + np.log((1 + documents) / (1 + frequencies)) if weighting == "tfidf" else 1
+    return (np.where(is_character(keys), CHARACTER_WEIGHT, 1) * idf).astype(np.float32)
 
 
 class TermCounts:
@@ -75,9 +81,10 @@ class TermCounts:
         frequencies = self.frequencies
         kept = np.flatnonzero((frequencies >= min_df) & (frequencies <= max_df * self.documents))
         kept = kept[np.argsort(self.keys[kept])]
-        keys, idf = self.keys[kept], 1 + np.log((1 + self.documents) / (1 + frequencies[kept]))
-        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * (idf if weighting == "tfidf" else 1)
-        return Space(self.rules, keys, weights.astype(np.float32), weighting)
+        keys = self.keys[kept]
+        return Space(
+            self.rules, keys, weights_of(keys, frequencies[kept], self.documents, weighting), weighting
+        )
 
     def spellings(self, keys: Hashes) -> list[str]:
         """Each term's commonest spelling in these documents, which must use it."""

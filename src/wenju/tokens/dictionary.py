@@ -1,6 +1,7 @@
 """Dictionary files: a word a line, then optionally its count and its part of speech."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from typing import NamedTuple
 
@@ -41,6 +42,14 @@ def read_dictionary(path: str | PathLike[str]) -> tuple[Entry, ...]:
     unsaid = f"; {len(doubts) - _MOST_DOUBTS:,} more lines are doubtful" if len(doubts) > _MOST_DOUBTS else ""
     notice(f"Loaded {counted(len(entries), 'word')} from {path}{unsaid}.")
     return tuple(entries)
+
+
+def word_list(source: str | PathLike[str] | Sequence[str] | None) -> tuple[str, ...]:
+    """A list of words, or a file with a word a line (or words between commas)."""
+    if isinstance(source, str | PathLike):
+        lines = read_text(source).replace("，", ",").replace(",", "\n").splitlines()
+        source = [word for line in lines for word in dict.fromkeys([line.strip(), *line.split()]) if word]
+    return tuple(source or ())
 
 
 def _parse(line: str) -> _Line:

@@ -101,6 +101,7 @@ def _summary(report: Report, share: float) -> dict[str, Any]:
                 "size": cluster.size,
                 "keywords": _labels(cluster.keywords[: max(3, int(_KEYWORDS * share))], share),
                 "cohesion": cluster.cohesion,
+                "isNew": cluster.new,
             }
             for cluster in clusters
         ],

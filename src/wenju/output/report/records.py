@@ -15,6 +15,7 @@ class Cluster:
     keywords: Sequence[str] = ()
     cohesion: float | None = None
     typical: Numbers = ()  # indexes into Documents, best first
+    new: bool = False  # formed by the latest documents that came
 
 
 class Merge(NamedTuple):

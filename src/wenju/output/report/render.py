@@ -5,10 +5,10 @@ from base64 import b64encode
 from importlib.resources import files
 from pathlib import Path
 
-from wenju.output.atomic import new_file
 from wenju.output.report.payload import payload
 from wenju.output.report.records import Report
-from wenju.output.terminal import printable
+from wenju.runtime.atomic import new_file
+from wenju.runtime.terminal import printable
 
 MAX_BYTES = 10_000_000
 _TITLE_CHARACTERS = 200

@@ -34,7 +34,7 @@ function overviewSection() {
   return paged(el("div.cards"), clustersBySize, 24, clusterCard);
 }
 
-function clusterCard({ id, size, keywords, cohesion, typical, colour }) {
+function clusterCard({ id, size, keywords, cohesion, typical, colour, isNew }) {
   return el(
     "article.card.cluster",
     { style: { "--colour": colour } },
@@ -43,6 +43,7 @@ function clusterCard({ id, size, keywords, cohesion, typical, colour }) {
     el(
       "p.meta",
       {},
+      isNew && el("span.tag.new", {}, t("newCluster")),
       el("span", {}, `#${id} · ${percent(size, summary.total)}`),
       cohesion != null &&
         el("span", {}, t(summary.lowerIsBetter ? "meanDistance" : "cohesion", { value: fixed(cohesion) })),

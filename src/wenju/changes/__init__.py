@@ -1,0 +1,1 @@
+"""What turns one collection into the next: adding, assigning, editing, and opening an older format."""

@@ -1,0 +1,110 @@
+"""New documents into existing clusters, as a result of their own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wenju.collection import reading
+from wenju.collection.assignments import UNDECIDED, Assignments
+from wenju.collection.batch import Batch, Chunk
+from wenju.collection.corpus import new_name
+from wenju.collection.history import Event
+from wenju.collection.reading import Intake, Read
+from wenju.collection.state import Collection
+from wenju.describe.clusters import described, with_new_marked
+from wenju.methods import learning, method_for
+from wenju.output.rows import Assignment, assignments_of
+from wenju.runtime import threads
+from wenju.runtime.errors import UsageError
+from wenju.runtime.notices import counted, notice
+from wenju.settings import Settings
+from wenju.sources import ReadOptions
+
+
+def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, discover: bool) -> Collection:
+    """A collection of the new documents, under the old ids, names and keywords."""
+    trained, method = _for_new_documents(trained, given), method_for(trained.settings)
+    if discover and trained.is_table:
+        raise UsageError("--discover works on texts, not on a table of numbers")
+    corpus = read_more(trained, inputs, given.reading, scheduler).corpus
+    settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by)
+    found, history = method.place(trained, corpus), tuple(e._replace(undo=None) for e in trained.history)
+    result = replace(
+        trained, settings=settings, corpus=corpus, assignments=found, is_assigned=True, history=history
+    )
+    if discover:
+        rows = np.flatnonzero((trained.corpus.rows_with(corpus.keys) < 0) & np.isin(found.notes, UNDECIDED))
+        extended = learning.with_new_terms(result.model, corpus, rows, settings)
+        searched = method.discover(replace(result, model=extended), rows, len(rows))[0]
+        result = searched if searched.model is not extended else result
+        notice(f"Discovered {counted(result.model.next_id - trained.model.next_id, 'new cluster')}.")
+    new_ids = range(trained.model.next_id, result.model.next_id)
+    if new_ids:
+        line = f"discover {' '.join(map(str, new_ids))} ({corpus.fingerprint(np.arange(len(corpus)))})"
+        result = replace(result, history=(*history, Event(line, new_name(), None)))
+    names: dict[int, str | None] = {cluster.id: cluster.name for cluster in trained.clusters}
+    return with_new_marked(described(result, names | dict.fromkeys(new_ids)), new_ids)
+
+
+def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assignment]:
+    """Each document's assignment as it is read; nothing is kept."""
+    if trained.is_table:
+        raise UsageError("only texts can be streamed: use assign")
+    trained, method, intake = _for_new_documents(trained, given), method_for(trained.settings), Intake()
+    place, counter = method.placer(trained), trained.corpus.counter
+    warn_if_tokenizer_changed(trained)
+
+    def placed(chunk: Chunk) -> tuple[Chunk, Assignments, list[str]]:
+        batch = Batch(counter.arrays(chunk.documents), counter)
+        return chunk, method.recalled(trained, batch.keys(), place(batch)), batch.titles()
+
+    chunks = reading.stream(inputs, _with_usual_columns(given.reading, trained.settings))
+    for chunk, found, titles in threads.each(placed, chunks):
+        ids = intake.add([document.id for document in chunk.documents], chunk.skipped, chunk.notes)
+        yield from assignments_of(trained, ids, found, titles)
+    intake.close()
+
+
+def read_more(
+    collection: Collection, inputs: Any, options: ReadOptions, scheduler: Any, *, may_be_empty: bool = False
+) -> Read:
+    """Read more documents, with the collection's dictionaries and, where they have them, its columns."""
+    settings, counter = collection.settings, collection.corpus.counter
+    if not collection.is_table:
+        warn_if_tokenizer_changed(collection)
+        options = _with_usual_columns(options, settings)
+        return reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
+    from wenju.sources.tables.numbers import read_table
+
+    if len(paths := reading.paths_in(inputs)) > 1:
+        raise UsageError("these clusters are of a table, and take one table at a time")
+    source, columns = paths[0] if paths else inputs, settings.columns
+    # An array has no names, so its columns go by position unless the saved ones did too.
+    if (
+        isinstance(source, np.ndarray)
+        and not columns[0].startswith("column")
+        and source.shape[-1] == len(columns)
+    ):
+        columns = ()
+    notice(f"The clusters were made from {', '.join(settings.columns[:20])}.")
+    table = read_table(source, columns, options.encoding, options.id_column)
+    return reading.read_rows(table, source, counter)
+
+
+def warn_if_tokenizer_changed(collection: Collection) -> None:
+    if collection.tokenizer_fingerprint != collection.settings.cutter.fingerprint():
+        notice("The installed dictionary has changed since this result was made; some words may be cut anew.")
+
+
+def _with_usual_columns(options: ReadOptions, saved: Settings) -> ReadOptions:
+    return replace(options, usual_text_columns=saved.text_column, usual_id_column=saved.id_column)
+
+
+def _for_new_documents(trained: Collection, given: Settings) -> Collection:
+    if given.min_score is not None:
+        return replace(trained, settings=replace(trained.settings, min_score=given.min_score))
+    if trained.settings.min_score:
+        notice(f"Using the saved --min-score {trained.settings.min_score}.")
+    return trained

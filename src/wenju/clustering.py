@@ -1,0 +1,306 @@
+"""The object that users hold."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.changes import adding, assigning, edits, saving
+from wenju.changes.change import Change, change_between
+from wenju.collection import folder
+from wenju.collection.files import checksum
+from wenju.collection.state import Cluster, ClusterKey, Collection
+from wenju.describe.clusters import tree_of
+from wenju.describe.scores import Agreement, agreement
+from wenju.describe.tree import Join
+from wenju.kmeans.choice import Choice
+from wenju.output import exporting, rows
+from wenju.output.assignments_csv import csv_pieces
+from wenju.output.notebook import notebook_table
+from wenju.output.rows import Assignment
+from wenju.runtime import threads
+from wenju.runtime.errors import UsageError
+from wenju.runtime.notices import counted
+from wenju.search.copies import Copy
+from wenju.search.similar import Finder, Match, Question
+from wenju.settings import AssignOptions, K, Names, ReadingOptions, Settings, StreamOptions, as_tuple
+from wenju.sources import Skipped
+from wenju.sources.values import as_text, plain
+
+PathLike = str | os.PathLike[str]
+
+
+class Clustering:
+    """Documents in clusters. Per-document values are in input order; a cluster is given by its id or name."""
+
+    def __init__(self, collection: Collection, jobs: int | None = None) -> None:
+        self._collection, self._jobs = collection, jobs
+        self.change: Change | None = None  # what the last edit, addition or undo did
+        self._finder: Finder | None = None
+        self._revisions: dict[Path, str] = {}  # of each folder, when this was loaded from it or saved there
+        self._folder: Path | None = None  # the last of these
+        self._trained_in: Path | None = None  # after `assign`: the folder of the training documents
+        self._taken_back: set[int | None] = set()  # the checksums of the files that `apply` has read
+
+    @classmethod
+    def load(cls, path: PathLike, *, jobs: int | None = None) -> "Clustering":
+        """Open a saved result."""
+        with threads.use(jobs), folder.reading(Path(path)) as opened:
+            return cls._read(opened, jobs)
+
+    @classmethod
+    @contextmanager
+    def editing(
+        cls, path: PathLike, *, force: bool = False, jobs: int | None = None
+    ) -> Iterator["Clustering"]:
+        """Open a saved result, and save it when the block ends well. Other writers wait meanwhile."""
+        folder.marker_of(Path(path))
+        with threads.use(jobs), folder.writing(Path(path)) as opened:
+            result = cls._read(opened, jobs)
+            loaded = result._collection
+            yield result
+            if result._collection is not loaded:
+                result._write(opened, Path(path), result._claim(Path(path), saving.has_report(opened), force))
+
+    @property
+    def ids(self) -> list[str]:
+        return self._collection.corpus.ids
+
+    @property
+    def labels(self) -> Indexes:
+        """Each document's cluster id, or -1."""
+        return self._collection.assignments.labels.copy()
+
+    @property
+    def scores(self) -> Floats:
+        """Each document's cosine with its centre; for a Euclidean table, its distance."""
+        return self._collection.shown(self._collection.assignments.scores).copy()
+
+    @property
+    def added(self) -> list[str]:
+        """When each document came, in local time."""
+        return list(rows.added(self._collection.corpus))
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        return list(self._collection.clusters)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return list(self._collection.corpus.skipped)
+
+    @property
+    def choice(self) -> Choice | None:
+        """How each k scored, if wenju chose k."""
+        return self._collection.choice
+
+    @property
+    def tree(self) -> list[Join]:
+        """(left, right, similarity). The first nodes are the `clusters`, and each join is the next node."""
+        return tree_of(self._collection)
+
+    @property
+    def metric(self) -> str:
+        return self._collection.settings.metric
+
+    @property
+    def inertia(self) -> float | None:
+        return self._collection.inertia
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        """A line for each edit, addition and discovery so far."""
+        return tuple(event.line for event in self._collection.history)
+
+    def assignments(self) -> Iterator[Assignment]:
+        """The rows of assignments.csv."""
+        return rows.assignments(self._collection)
+
+    def assignments_csv(self) -> Iterator[bytes | memoryview]:
+        """The same rows as UTF-8 CSV, in pieces."""
+        return threads.streamed(lambda: csv_pieces(self._collection, for_excel=False), self._jobs)
+
+    def members(self, cluster: ClusterKey, n: int | None = None) -> list[Assignment]:
+        """A cluster's documents, best first; -1 or "unassigned" gives those in none."""
+        collection = self._collection
+        with threads.use(self._jobs):
+            return list(
+                rows.assignments(
+                    collection, collection.ranked(collection.members(collection.label_of(cluster)), n)
+                )
+            )
+
+    def unassigned(self) -> dict[str, int]:
+        """How many documents are in no cluster, for each reason."""
+        return rows.reasons(self._collection)
+
+    def titles(self, ids: Sequence[str]) -> dict[str, str]:
+        """These documents' titles, or else their opening lines."""
+        found = np.unique(self._collection.corpus.find(list(ids)))
+        return {row.id: row.title for row in rows.assignments(self._collection, found[found >= 0])}
+
+    def summary(self) -> list[tuple[Any, ...]]:
+        """A row for each cluster: id, name, size, cohesion and keywords."""
+        return rows.summary(self._collection)
+
+    def overview(self) -> dict[str, Any]:
+        """The content of clusters.json."""
+        return rows.overview(self._collection)
+
+    def evaluate(self, truth: str | Sequence[Any] | NDArray) -> Agreement:
+        """Scores against known classes: a column's name, "folders", or a class for each document."""
+        corpus = self._collection.corpus
+        if isinstance(truth, str):
+            truth = list(rows.field(corpus, *rows.require_fields(corpus, [truth], "--truth")))
+        if len(truth) != len(corpus):
+            raise UsageError(
+                f"there are {len(truth):,} classes for {counted(len(corpus), 'document')}: give one each"
+            )
+        classes = [as_text(plain(value)).strip() for value in truth]  # None and NaN become blank.
+        known = np.array([name not in ("", "nan", "NaN") for name in classes])
+        if not known.any():
+            raise UsageError("--truth: no document has a class there")
+        return agreement([name for name, has in zip(classes, known, strict=True) if has], self.labels[known])
+
+    def assign(
+        self, inputs: Any, *, discover: bool = False, scheduler: Any = None, **options: Unpack[AssignOptions]
+    ) -> "Clustering":
+        """New documents in these clusters, as a new result; with `discover`, also in new clusters."""
+        given = Settings().with_options(options, AssignOptions)
+        with threads.use(self._jobs):
+            collection = assigning.assign(self._collection, inputs, given, scheduler, discover)
+            result = Clustering(rows.with_known_breakdowns(collection), self._jobs)
+        result._trained_in = self._folder
+        return result
+
+    def stream(self, inputs: Any, **options: Unpack[StreamOptions]) -> Iterator[Assignment]:
+        """As `assign`, but each document's row comes as it is read, and memory stays flat."""
+        collection, given = self._collection, Settings().with_options(options, StreamOptions)
+        return threads.streamed(lambda: assigning.stream(collection, inputs, given), self._jobs)
+
+    def add(self, inputs: Any, *, scheduler: Any = None, **options: Unpack[ReadingOptions]) -> "Clustering":
+        """Grow this result with the documents that are new or have changed. `change` says what came of it."""
+        with threads.use(self._jobs):
+            self._collection, self.change = adding.add(self._collection, inputs, options, scheduler)
+        return self
+
+    def similar(
+        self,
+        *,
+        to: str | None = None,
+        text: str | None = None,
+        file: PathLike | None = None,
+        all: bool = False,
+        n: int = 10,
+    ) -> list[Match]:
+        """The n documents most like one document, a text or a file; or like each document."""
+        question, collection = Question(to, text, file, all, n), self._collection.of_texts()
+        if self._finder is None or self._finder.corpus is not collection.corpus:
+            self._finder = Finder(
+                collection.corpus, collection.settings, folder.search_folder(collection.corpus)
+            )
+        with threads.use(self._jobs):
+            return self._finder.answer(question)
+
+    def dupes(self, threshold: float = 0.8, *, keep_list: PathLike | None = None) -> list[Copy]:
+        """Groups of exact copies and reprints among these documents."""
+        exporting.check_copies(threshold, keep_list)
+        with threads.use(self._jobs):
+            return exporting.copies_in(self._collection.of_texts().corpus, threshold, keep_list)
+
+    def rename(self, cluster: ClusterKey, name: str) -> "Clustering":
+        return self._edit(edits.rename, cluster, name)
+
+    def merge(self, *clusters: ClusterKey) -> "Clustering":
+        """The others join the first, which keeps its id and name."""
+        return self._edit(edits.merge, clusters)
+
+    def split(self, cluster: ClusterKey, k: K = 2) -> "Clustering":
+        """One part keeps the id; the others get new ones."""
+        return self._edit(edits.split, cluster, k)
+
+    def move(self, document: Names, cluster: ClusterKey) -> "Clustering":
+        """Move one document or several, with their exact copies. Later ones like them follow."""
+        return self._edit(edits.move, as_tuple(document), cluster)
+
+    def new(self, name: str, documents: Names) -> "Clustering":
+        """Make a cluster of these documents."""
+        return self._edit(edits.new_cluster, name, as_tuple(documents))
+
+    def drop(self, cluster: ClusterKey) -> "Clustering":
+        """Remove a cluster. Its documents stay, unassigned, and so do later ones like them."""
+        return self._edit(edits.drop, cluster)
+
+    def apply(self, file: PathLike) -> "Clustering":
+        """Take back an export whose `cluster` or `name` cells were changed, as one edit."""
+        from wenju.changes import corrections
+
+        self._edit(corrections.apply, Path(file))
+        self._taken_back.add(checksum(Path(file)))
+        return self
+
+    def undo(self) -> "Clustering":
+        """Take back the last edit or addition."""
+        return self._edit(Collection.before)
+
+    def save(self, path: PathLike, *, report: bool = True, force: bool = False) -> None:
+        """Write the result folder. Without `force`, a folder with work that this result lacks is kept."""
+        path, claim = Path(path), self._claim(Path(path), report, force)
+        if path.resolve() == self._trained_in and not force:
+            raise UsageError(f"{path} holds the training documents: name another folder, or add --force")
+        saving.check(path, claim)
+        with threads.use(self._jobs), folder.writing(path) as opened:
+            self._write(opened, path, claim)
+
+    def export(
+        self, to: PathLike | None = None, *, folders: PathLike | None = None, force: bool = False
+    ) -> None:
+        """Write the rows back with their clusters (.xlsx, .csv, .jsonl), or copy the files into folders."""
+        if (to is None) == (folders is None):
+            raise UsageError("say where to: give either --to FILE or --folders DEST")
+        with threads.use(self._jobs):
+            if to is not None:
+                exporting.to_file(self._collection, Path(to), force)
+            elif folders is not None:
+                exporting.to_folders(self._collection, Path(folders))
+
+    def __repr__(self) -> str:
+        return f"<Clustering of {counted(len(self._collection.corpus), 'document')}, k={len(self.clusters)}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_table(rows.SUMMARY_COLUMNS, self.summary())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_finder": None}
+
+    @classmethod
+    def _read(cls, opened: folder.Folder, jobs: int | None) -> "Clustering":
+        collection, revision = saving.read(opened)
+        result = cls(collection, jobs)
+        result._folder = opened.path.resolve()
+        result._revisions[result._folder] = revision
+        return result
+
+    def _claim(self, path: Path, report: bool, force: bool) -> saving.Claim:
+        return saving.Claim(
+            force, self._revisions.get(path.resolve()), set(self.edits), self._taken_back, report
+        )
+
+    def _write(self, opened: folder.Folder, path: Path, claim: saving.Claim) -> None:
+        is_migration = opened.head is None and claim.revision is not None and opened.path == path
+        revision = saving.write(opened, self._collection, claim)
+        if is_migration and opened.head and opened.head.revision == revision:  # The old files are gone.
+            self._collection = saving.read(opened)[0]
+        self._folder, self._trained_in = path.resolve(), None
+        self._revisions[self._folder] = revision
+
+    def _edit(self, edit: Callable[..., Collection], *arguments: Any) -> "Clustering":
+        with threads.use(self._jobs):
+            old, self._collection = self._collection, edit(self._collection, *arguments)
+        self.change = change_between(old, self._collection)
+        return self

@@ -1,0 +1,265 @@
+"""The result folder. docs/results.md describes the format.
+
+A change first writes its new files under names of their own and flushes them, then commits in the database,
+and then settles: the CSV, JSON and report are moved into place, and files that nothing needs are removed.
+Whoever comes next settles what a killed process left.
+"""
+
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+import zstandard
+
+from wenju.arrays.packs import pack, unpack
+from wenju.collection import database
+from wenju.collection.batch import Arrays, to_save
+from wenju.collection.corpus import Corpus, Listing, new_name
+from wenju.collection.database import DamagedError, Database, Head
+from wenju.collection.files import Saved, checksum
+from wenju.collection.history import Event
+from wenju.collection.shelf import LocalShelf
+from wenju.collection.state import Collection, ModelReader
+from wenju.runtime import atomic, threads
+from wenju.runtime.errors import InputError
+from wenju.runtime.notices import notice
+
+FORMAT = 2
+MARKER, DATABASE = "model/wenju.json", "model/collection.sqlite"
+PACKS, SEARCH = "model/packs", "model/search"
+
+_PARTS = ("settings", "documents", "assignments", "clusters", "model")
+
+Views = Callable[[Path], None]  # writes the files for people into a folder
+
+
+class NewerError(InputError):
+    """The folder has a format that this release does not know."""
+
+
+def is_result(path: object) -> bool:
+    """Whether this is the folder of a saved result, even a damaged one."""
+    if not isinstance(path, str | os.PathLike):
+        return False
+    atomic.recover(Path(path))
+    # Path.is_file would raise on a long text that was mistaken for a path.
+    return any(os.path.isfile(Path(path, name)) for name in (MARKER, DATABASE, "model/placement.arrays"))  # noqa: PTH113
+
+
+def marker_of(folder: Path) -> dict[str, Any]:
+    """The content of wenju.json, which every format has."""
+    if not is_result(folder):
+        raise InputError(f"{folder} is not a saved wenju result: make one with wenju cluster INPUT -o DIR")
+    try:
+        marker = orjson.loads((folder / MARKER).read_bytes())
+        is_newer = marker["format"] > FORMAT
+    except (OSError, ValueError, KeyError, TypeError):
+        raise DamagedError(folder, MARKER) from None
+    if is_newer:
+        raise NewerError(
+            f"{folder} was saved by a newer wenju (format {marker['format']}): upgrade to open it"
+        )
+    return marker
+
+
+def wipe(folder: Path) -> None:
+    """Make a result that cannot be opened an empty one, which a save can replace."""
+    with atomic.writing(folder):
+        (folder / DATABASE).unlink(missing_ok=True)
+        (folder / MARKER).write_bytes(orjson.dumps({"format": FORMAT}))
+
+
+def search_folder(corpus: Corpus) -> Path | None:
+    """Where the corpus's search index is kept, if all its batches are saved."""
+    held = corpus.shelf.held if isinstance(corpus.shelf, LocalShelf) else []
+    folders = {batch.path.parents[2] if isinstance(batch, Saved) else None for batch in held}
+    return folder / SEARCH if len(folders) == 1 and (folder := folders.pop()) else None
+
+
+class Folder:
+    """A result's folder during one transaction. `head` is None if it is new, or still of format 1."""
+
+    def __init__(self, path: Path, store: Database | None) -> None:
+        self.path, self._store = path, store
+        self.head = store.head() if store else None
+
+    def read(self, read_model: ModelReader) -> Collection:
+        head, store = self.head, self._store
+        if not head or not store:
+            raise DamagedError(self.path, DATABASE)
+        files = {name: Saved(self._pack(name).absolute()) for name in head.checksums}
+        for name, found in zip(files, threads.each(checksum, map(self._pack, files)), strict=True):
+            if found != head.checksums[name]:
+                raise DamagedError(self.path, f"{PACKS}/{name}")
+        try:
+            plain = {name: unpack(store.get(name)) for name in _PARTS}
+            listings = tuple(_listing(name, files[name]) for name in head.batches)
+        except zstandard.ZstdError:
+            raise DamagedError(self.path, "model") from None
+        history = tuple(Event(line, name, files.get(name)) for line, name in head.history)
+        shelf = LocalShelf(files[name] for name in head.batches)
+        return Collection.from_plain(plain, shelf, listings, history, read_model)
+
+    def write(self, collection: Collection, views: Views, replaceable: Mapping[str, int]) -> str:
+        """Commit the collection, and return its revision. `replaceable` lists the views that are ours."""
+        assert self._store
+        revision = new_name()
+        drafts = self.path / "model" / f"drafts-{revision}"
+        try:
+            for made in (drafts, self.path / PACKS):
+                made.mkdir(exist_ok=True)
+            checksums = self._write_packs(collection)
+            views(drafts)
+            beside = dict(threads.each(_finished, list(drafts.iterdir())))
+            for name in replaceable.keys() - beside.keys():  # such as the old report, after --no-report
+                (drafts / f"{name}.gone").touch()
+            parts = dict(threads.each(lambda part: (part[0], pack(part[1])), collection.plain().items()))
+            batches = [listing.name for listing in collection.corpus.listings]
+            head = Head(revision, batches, [event[:2] for event in collection.history], checksums, beside)
+            for made in (drafts, self.path / PACKS, self.path / "model"):
+                atomic.flush(made)
+            self._store.put(head, parts)
+        except BaseException:
+            self.settle()
+            raise
+        self._store.commit()
+        # The change now counts, whatever follows. A writer that slipped in has settled it already.
+        try:
+            if self._store.begin(writing=True, wait=False):
+                self.head = self._store.head()
+                self.settle()
+        except OSError as error:
+            if not self.path.joinpath(MARKER).exists():
+                raise
+            notice(f"Saved, but {error.filename} could not be replaced ({error.strerror}); a later run will.")
+        return revision
+
+    @property
+    def is_settled(self) -> bool:
+        return not self.head or not (self.path / "model" / f"drafts-{self.head.revision}").exists()
+
+    def settle(self) -> None:
+        """Make the files agree with the database. It needs the writer's lock, and can be repeated."""
+        if self.head and not self.is_settled:
+            self._publish(self.head)
+        _remove([*(self.path / "model").glob("drafts-*"), *self._unused_packs()])
+
+    def _publish(self, head: Head) -> None:
+        model, marker = self.path / "model", orjson.dumps({"format": FORMAT})
+        if checksum(self.path / MARKER) != zlib.crc32(marker):
+            with atomic.new_file(self.path / MARKER) as draft:
+                draft.write_bytes(marker)
+            atomic.flush(model)
+        for draft in (model / f"drafts-{head.revision}").iterdir():
+            if draft.suffix == ".gone":
+                (self.path / draft.stem).unlink(missing_ok=True)
+            else:
+                atomic.keep_permissions(self.path / draft.name, draft)
+                draft.replace(self.path / draft.name)
+        atomic.flush(self.path)
+        kept = tuple(Path(name).name for name in (MARKER, DATABASE, PACKS, SEARCH))
+        # A search file's name starts with that of the last batch which it covers.
+        stale = [
+            path for path in (self.path / SEARCH).glob("*") if path.name.split("-")[0] not in head.batches
+        ]
+        _remove([*stale, *(p for p in model.iterdir() if not p.name.startswith(kept))])
+
+    def _unused_packs(self) -> list[Path]:
+        needed = self.head.checksums if self.head else {}
+        return [path for path in (self.path / PACKS).glob("*") if path.name not in needed]
+
+    def _pack(self, name: str) -> Path:
+        return self.path / PACKS / name
+
+    def _write_packs(self, collection: Collection) -> dict[str, int]:
+        known, corpus = self.head.checksums if self.head else {}, collection.corpus
+        held = corpus.shelf.held if isinstance(corpus.shelf, LocalShelf) else [None] * len(corpus.listings)
+        contents: dict[str, Any] = {event.name: event.undo for event in collection.history if event.undo}
+        contents |= {listing.name: batch for listing, batch in zip(corpus.listings, held, strict=True)}
+        checksums = {name: known[name] for name in contents if name in known and self._pack(name).exists()}
+        unpacked = {
+            number: (listing,)
+            for number, listing in enumerate(corpus.listings)
+            if listing.name not in checksums and not isinstance(contents[listing.name], Saved)
+        }
+        # Each batch is packed where it is held, so that a Dask worker sends a fraction of the bytes.
+        names = (listing.name for (listing,) in unpacked.values())
+        checksums |= threads.each(
+            self._write_pack, zip(names, corpus.shelf.each(_packed, unpacked), strict=True)
+        )
+        rest = [(name, content) for name, content in contents.items() if name not in checksums]
+        return checksums | dict(threads.each(self._write_pack, rest))
+
+    def _write_pack(self, named: tuple[str, bytes | Saved]) -> tuple[str, int]:
+        name, content = named
+        if isinstance(content, bytes):
+            self._pack(name).write_bytes(content)
+            atomic.flush(self._pack(name))
+            return name, zlib.crc32(content)
+        if not content.path.exists():
+            raise content.gone()
+        try:
+            self._pack(name).hardlink_to(content.path)  # Packs never change, so results can share them.
+        except OSError:
+            shutil.copyfile(content.path, self._pack(name))
+        return _finished(self._pack(name))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Folder]:
+    """The folder as one revision left it. No writer commits until the block ends."""
+    marker_of(path)
+    if not (path / DATABASE).exists():
+        yield Folder(path, None)
+        return
+    with database.opened(path / DATABASE, path) as store:
+        store.begin(writing=False)
+        folder = Folder(path, store)
+        yield folder
+        is_settled = folder.is_settled
+    if not is_settled:  # If it is read-only, or a writer is at work, the views are left to the next writer.
+        with suppress(OSError, InputError), database.opened(path / DATABASE, path) as store:
+            if store.begin(writing=True, wait=False):
+                Folder(path, store).settle()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Folder]:
+    """The folder, with other writers kept waiting. A new one appears only when the block ends well."""
+    if not is_result(path):
+        with atomic.new_folder(path, only_if_empty=True) as draft:
+            (draft / "model").mkdir()
+            with database.opened(draft / DATABASE, path, create=True) as store:
+                store.begin(writing=True)
+                yield Folder(draft, store)
+        return
+    with atomic.writing(path), database.opened(path / DATABASE, path, create=True) as store:
+        store.begin(writing=True)
+        folder = Folder(path, store)
+        folder.settle()
+        yield folder
+
+
+def _listing(name: str, file: Saved) -> Listing:
+    opened = file.open()
+    return Listing(name, *(opened[field] for field in Listing._fields[1:]))
+
+
+def _packed(arrays: Arrays, listing: Listing) -> bytes:
+    return pack(to_save(arrays) | listing._asdict())
+
+
+def _finished(path: Path) -> tuple[str, int]:
+    atomic.flush(path)
+    return path.name, checksum(path) or 0
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # Windows keeps a file that a reader has open; a later change removes it.
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

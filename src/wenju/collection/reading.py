@@ -1,0 +1,237 @@
+"""From inputs to a corpus: read and count in batches, make the ids unique, and say what was read."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Hashes
+from wenju.arrays.utf8 import Utf8
+from wenju.collection.batch import Arrays, Batch, Chunk, Counter, chunks, number_arrays
+from wenju.collection.corpus import Corpus, Listing
+from wenju.collection.shelf import Built, LocalShelf, Shelf
+from wenju.runtime.errors import InputError
+from wenju.runtime.notices import counted, notice, progress
+from wenju.settings import Settings
+from wenju.sources import Note, ReadOptions, Skipped, UniqueIds, plan
+from wenju.sources.files.names import is_excluded, is_included, readable
+from wenju.sources.pages import boilerplate
+
+if TYPE_CHECKING:
+    from wenju.sources.tables.numbers import NumberTable
+
+_SKIPS_NAMED = 3
+_ROWS_PER_BATCH = 20_000
+_LARGEST_VALUE = 1e17  # its square must fit in a float32
+
+
+class Summary(NamedTuple):
+    """What the reader of a batch reports of it."""
+
+    ids: list[str]
+    keys: Hashes
+    sizes: NDArray
+    addresses: Hashes
+    numbered: NDArray[np.bool_]
+    pages: NDArray[np.bool_]
+    skipped: list[Skipped]
+    notes: list[Note]
+
+
+class Roots(NamedTuple):
+    """The real path of each input that is a file or a folder, by its name."""
+
+    paths: dict[str, str]
+    in_ids: bool  # with several inputs, each id starts with its input's name
+
+    @classmethod
+    def of(cls, inputs: Any) -> "Roots":
+        given = paths_in(inputs)
+        named = {readable(Path(os.path.abspath(p)).name): os.path.realpath(p) for p in given if str(p) != "-"}  # noqa: PTH100
+        return cls(named, len(given) > 1)
+
+    def addresses(self, ids: Iterable[str]) -> list[str]:
+        """Each id under its input's path, so that it is the same however the folder was reached."""
+        if self.in_ids:
+            return [
+                self.paths.get(top, top) + cut + rest for top, cut, rest in (i.partition("/") for i in ids)
+            ]
+        root = next(iter(self.paths.values()), "")
+        return [self.paths.get(name) or f"{root}/{name}" for name in ids]
+
+
+class Read(NamedTuple):
+    corpus: Corpus
+    numbered: NDArray[np.bool_]  # for each document, whether its id is only its place in its source
+    pages: NDArray[np.bool_]  # for each document, whether it is a web page
+    roots: Roots
+
+
+def paths_in(inputs: Any) -> list[Any]:
+    """The inputs, if they are paths and not texts or records."""
+    if isinstance(inputs, str | os.PathLike):
+        return [inputs]
+    is_list = isinstance(inputs, list | tuple)
+    return list(inputs) if is_list and any(isinstance(item, os.PathLike) for item in inputs) else []
+
+
+def title_of(inputs: Any) -> str:
+    names = [Path(path).resolve().name for path in paths_in(inputs)[:3] if str(path) != "-"]
+    return readable(", ".join(names)) or "wenju"
+
+
+def with_text_column(settings: Settings, corpus: Corpus) -> Settings:
+    """Note which column was chosen as the text, so that later records are read by the same one."""
+    return replace(settings, text_column=settings.text_column or corpus.first().text_columns)
+
+
+def chosen(corpus: Corpus, options: ReadOptions) -> Corpus:
+    """The saved documents whose ids --include and --exclude let through."""
+    if not options.include and not options.exclude:
+        return corpus
+    passes = np.array([is_included(name, options) and not is_excluded(name, options) for name in corpus.ids])
+    if not passes.any():
+        raise InputError(
+            "found no documents: check --include and --exclude, which match a saved result's ids"
+        )
+    return corpus.only(passes)
+
+
+class Intake:
+    """Follows the batches as they are read: makes ids unique, and tells the user what was read."""
+
+    def __init__(self) -> None:
+        self.documents = 0
+        self.skipped: list[Skipped] = []
+        self._unique = UniqueIds()
+        self._said: set[str] = set()
+
+    def add(self, ids: list[str], skipped: list[Skipped], notes: list[Note]) -> list[str]:
+        """The batch's final ids."""
+        for (message,) in notes:
+            if message not in self._said:
+                self._said.add(message)
+                notice(message)
+        self.documents += len(ids)
+        self.skipped += skipped
+        progress(f"Reading: {counted(self.documents, 'document')}")
+        return self._unique(ids)
+
+    def close(self, noun: str = "document", may_be_empty: bool = False) -> None:
+        named = "; ".join(f"{source} ({reason})" for source, reason in self.skipped[:_SKIPS_NAMED])
+        if len(self.skipped) > _SKIPS_NAMED:
+            named += f"; and {len(self.skipped) - _SKIPS_NAMED:,} more"
+        if not self.documents and not may_be_empty:
+            cause = f", having skipped {named}" if named else ""
+            raise InputError(f"found no documents{cause}: check the input, and any --include or --exclude")
+        skips = f" Skipped {len(self.skipped):,}: {named}." if named else ""
+        notice(f"Read {counted(self.documents, noun)}.{skips}")
+        if self._unique.repeats:
+            notice(f"{counted(self._unique.repeats, 'repeated id')} got a suffix, such as #2.")
+
+
+def read(
+    inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None, *, may_be_empty: bool = False
+) -> Read:
+    shares, roots, began = plan(inputs, options), Roots.of(inputs), time.time()
+    shelf, intake = _shelf(scheduler), Intake()
+    listings, numbered, pages = [], [np.zeros(0, np.bool_)], [np.zeros(0, np.bool_)]
+    for summary in shelf.fill(shares, partial(_built, counter, roots)):
+        ids = intake.add(summary.ids, summary.skipped, summary.notes)
+        listings.append(Listing.of(began, ids, summary.keys, summary.sizes, summary.addresses))
+        numbered.append(summary.numbered)
+        pages.append(summary.pages)
+    intake.close(may_be_empty=may_be_empty)
+    corpus = Corpus(shelf, tuple(listings), counter, skipped=tuple(intake.skipped))
+    return Read(corpus, np.concatenate(numbered), np.concatenate(pages), roots)
+
+
+def read_collection(inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None) -> Corpus:
+    """A first corpus: a lone text file is its lines, and the pages' boilerplate is learned and left out."""
+    corpus, _, pages, _ = read(inputs, replace(options, needs_many=True), counter, scheduler)
+    if pages.any():
+        counter = counter._replace(boilerplate=boilerplate.learn(corpus.only(pages).each(_tally)))
+    if not counter.boilerplate:
+        return corpus
+    recounted = zip(corpus.listings, corpus.shelf.rebuild(partial(_recounted, counter)), strict=True)
+    listings = tuple(old._replace(keys=new.keys, sizes=new.sizes) for old, new in recounted)
+    return replace(corpus, listings=listings, counter=counter)
+
+
+def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
+    """A table of numbers as a corpus."""
+    intake, roots, began = Intake(), Roots.of(source), time.time()
+    intake.add(table.names, table.skipped, [*map(Note, table.notes)])
+    intake.close("row")
+    if (largest := max(table.values.max(), -table.values.min())) > _LARGEST_VALUE:
+        raise InputError(f"a value as large as {largest:.3g} cannot be clustered: change its unit")
+    held, listings = [], []
+    for start in range(0, len(table.names), _ROWS_PER_BATCH):
+        span = slice(start, start + _ROWS_PER_BATCH)
+        held.append(number_arrays(table.values[span], {c: cells[span] for c, cells in table.fields.items()}))
+        ids, keys = table.names[span], held[-1]["keys"]
+        listings.append(
+            Listing.of(began, ids, keys, np.zeros(len(ids)), Utf8.of(roots.addresses(ids)).hashes())
+        )
+    corpus = Corpus(LocalShelf(held), tuple(listings), counter, skipped=tuple(intake.skipped))
+    rows = len(table.names)
+    is_numbered = table.names[0] == "1" and table.names[-1] == str(rows)
+    return Read(corpus, np.full(rows, is_numbered), np.zeros(rows, np.bool_), roots)
+
+
+def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
+    """The same documents under these ids, in batches on this machine that hold no others."""
+    shelf, listings, start = LocalShelf(), [], 0
+    for size in shelf.keep(lambda arrays: (arrays, len(arrays["keys"])), corpus.each(_own_arrays)):
+        span, start = slice(start, start + size), start + size
+        columns = corpus.keys[span], corpus.sizes[span], corpus.addresses[span]
+        listings.append(Listing.of(corpus.listings[0].added, ids[span], *columns))
+    return Corpus(shelf, tuple(listings), corpus.counter, skipped=corpus.skipped)
+
+
+def stream(inputs: Any, options: ReadOptions) -> Iterator[Chunk]:
+    return chunks(chain.from_iterable(share.read() for share in plan(inputs, options)))
+
+
+def _shelf(scheduler: Any) -> Shelf:
+    if scheduler is None:
+        return LocalShelf()
+    from wenju.collection.dask_shelf import DaskShelf
+
+    return DaskShelf(scheduler)
+
+
+def _built(counter: Counter, roots: Roots, chunk: Chunk) -> Built:
+    documents = chunk.documents
+    arrays, ids = counter.arrays(documents), [document.id for document in documents]
+    addresses = Utf8.of(roots.addresses(ids)).hashes()
+    numbered = np.array([document.numbered for document in documents], np.bool_)
+    pages, sizes = (
+        np.array([document.page for document in documents], np.bool_),
+        np.diff(arrays["row_starts"]),
+    )
+    return arrays, Summary(ids, arrays["keys"], sizes, addresses, numbered, pages, *chunk[1:])
+
+
+def _recounted(counter: Counter, arrays: Arrays) -> Built:
+    return _built(counter, Roots({}, False), Chunk(Batch(arrays, counter).documents(), [], []))
+
+
+def _own_arrays(batch: Batch) -> Arrays:
+    if len(batch) == len(batch.arrays["keys"]):
+        return batch.arrays
+    documents = batch.documents()
+    if not batch.is_table:
+        return batch.counter.arrays(documents)
+    return number_arrays(batch.values(), {c: [d.fields[c] for d in documents] for c in documents[0].fields})
+
+
+def _tally(batch: Batch) -> boilerplate.Tally:
+    return boilerplate.tally(batch.texts())

@@ -1,0 +1,201 @@
+"""A collection: documents, their assignments, the clusters and the history. A change makes a new one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Floats
+from wenju.collection.assignments import UNASSIGNED, Assignments
+from wenju.collection.batch import Counter
+from wenju.collection.corpus import Corpus, Listing, new_name
+from wenju.collection.history import Event, undo_record, undone
+from wenju.collection.shelf import LocalShelf, Shelf
+from wenju.kmeans.choice import Choice
+from wenju.runtime.errors import UsageError
+from wenju.settings import Settings
+from wenju.sources import Skipped
+
+if TYPE_CHECKING:
+    from wenju.methods.model import Model
+
+ClusterKey = int | str
+ModelReader = Callable[[dict[str, Any]], "Model"]
+
+_IDS_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: int
+    name: str
+    size: int
+    keywords: list[str]
+    typical: list[str]  # ids, best first
+    cohesion: float  # the members' mean score
+    centre: dict[str, float] | None = None  # of a table's rows, in the original units
+    new: bool = False  # formed by the latest documents that came
+
+
+@dataclass(frozen=True)
+class Collection:
+    settings: Settings
+    corpus: Corpus
+    assignments: Assignments
+    model: "Model"  # places new documents; those already here keep their assignments
+    clusters: tuple[Cluster, ...] = ()  # in the order of their ids
+    similarity: Floats | None = None  # between the clusters, in their order
+    named: frozenset[int] = frozenset()  # the clusters whose names the user gave
+    choice: Choice | None = None
+    is_assigned: bool = False  # the clusters were made from other documents than these
+    tokenizer_fingerprint: str = ""
+    history: tuple[Event, ...] = ()
+
+    @property
+    def is_table(self) -> bool:
+        return self.settings.kind == "table"
+
+    @property
+    def cluster_ids(self) -> list[int]:
+        return [cluster.id for cluster in self.clusters]
+
+    @property
+    def inertia(self) -> float | None:
+        """For a table, the sum of squared distances to the centres after scaling, or of 1 - cosine."""
+        if not self.is_table:
+            return None
+        scores = self.assignments.scores[self.assignments.labels >= 0].astype(np.float64)
+        return float((scores**2 if self.settings.metric == "euclidean" else 1 - scores).sum())
+
+    def of_texts(self) -> "Collection":
+        if self.is_table:
+            raise UsageError("this result is of a table of numbers, and only texts can be compared")
+        return self
+
+    def shown(self, scores: Floats) -> Floats:
+        """Scores as users see them: cosines, or distances."""
+        return np.abs(scores) if self.settings.metric == "euclidean" else scores
+
+    def find(self, key: ClusterKey) -> Cluster:
+        """The cluster with this id or, failing that, this name."""
+        if cluster := self._by_key.get(str(key)):
+            return cluster
+        known = ", ".join(map(str, self.cluster_ids[:_IDS_LISTED])) + ", …" * (
+            len(self.clusters) > _IDS_LISTED
+        )
+        raise UsageError(f"there is no cluster {key!r}: give its name, or an id out of {known}")
+
+    def label_of(self, key: ClusterKey) -> int:
+        """As `find`, but -1 and `unassigned` stand for no cluster."""
+        is_none = str(key) in ("-1", "unassigned") and str(key) not in self._by_key
+        return UNASSIGNED if is_none else self.find(key).id
+
+    def members(self, label: int) -> NDArray:
+        """A cluster's documents, ordered by content."""
+        rows, labels = self._by_label
+        start, end = np.searchsorted(labels, np.array([label, label + 1], labels.dtype))
+        return rows[start:end]
+
+    def ranked(self, rows: NDArray, n: int | None = None) -> NDArray:
+        """The best-placed first; with n, only so many."""
+        scores = self.assignments.scores[rows]
+        if n is not None and 0 < n < len(rows):
+            is_near_top = scores >= np.partition(scores, -n)[-n]
+            rows, scores = rows[is_near_top], scores[is_near_top]
+        return rows[np.argsort(-scores, kind="stable")[:n]]
+
+    def spread_sample(self, size: int) -> NDArray:
+        """About `size` documents, chosen by content: each cluster's share, and at least one of each."""
+        groups = map(self.members, [UNASSIGNED, *self.cluster_ids])
+        return np.concatenate([rows[: -(-size * len(rows) // len(self.corpus))] for rows in groups])
+
+    def following(self, earlier: "Collection", line: str) -> "Collection":
+        """This collection, with the step from `earlier` recorded so that it can be undone."""
+        event = Event(line, new_name(), undo_record(self.plain(), earlier.plain()))
+        return replace(self, history=(*earlier.history, event))
+
+    def before(self) -> "Collection":
+        """The collection as it was before the last event."""
+        if not self.history:
+            raise UsageError("there is nothing to undo")
+        line, _, record = self.history[-1]
+        if record is None:
+            raise UsageError(f"cannot undo {line!r}: it was done to an earlier result, or by wenju 0.1")
+        plain = undone(self.plain(), record)
+        batches, corpus = plain["documents"]["batches"], self.corpus
+        shelf = (
+            corpus.shelf
+            if batches == len(corpus.listings)
+            else LocalShelf(corpus.shelf.local().held[:batches])
+        )
+        return self.from_plain(
+            plain, shelf, corpus.listings[:batches], self.history[:-1], self.model.from_plain
+        )
+
+    def plain(self) -> dict[str, Any]:
+        """All that can change, as a plain value. Hidden documents have their place too, so nothing shifts."""
+        corpus, stored = self.corpus, int(self.corpus.starts[-1])
+        assignments = self.assignments
+        if corpus.shown is not None:
+            assignments = Assignments.empty(stored).updated(corpus.stored_rows, assignments)
+        return {
+            "settings": self.settings.plain() | {"tokenizer_fingerprint": self.tokenizer_fingerprint},
+            "documents": {
+                "batches": len(corpus.listings),
+                "shown": np.ones(stored, np.bool_) if corpus.shown is None else corpus.shown,
+                "boilerplate": sorted(corpus.counter.boilerplate),
+                "skipped": corpus.skipped,
+                "is_assigned": self.is_assigned,
+            },
+            "assignments": assignments._asdict(),
+            "clusters": {
+                "each": {str(cluster.id): dict(vars(cluster)) for cluster in self.clusters},
+                "similarity": self.similarity,
+                "named": sorted(self.named),
+                "choice": self.choice,
+            },
+            "model": self.model.plain(),
+        }
+
+    @classmethod
+    def from_plain(
+        cls,
+        plain: dict[str, Any],
+        shelf: Shelf,
+        listings: tuple[Listing, ...],
+        history: tuple[Event, ...],
+        read_model: ModelReader,
+    ) -> "Collection":
+        documents, clusters, given = plain["documents"], plain["clusters"], dict(plain["settings"])
+        fingerprint = given.pop("tokenizer_fingerprint")
+        settings, assignments = Settings.from_plain(given), Assignments(**plain["assignments"])
+        shown = None if documents["shown"].all() else documents["shown"]
+        counter = Counter(settings.cutter, frozenset(documents["boilerplate"]))
+        return cls(
+            settings,
+            Corpus(shelf, listings, counter, shown, tuple(map(Skipped._make, documents["skipped"]))),
+            assignments if shown is None else assignments.take(shown),
+            read_model(plain["model"]),
+            tuple(sorted((Cluster(**cluster) for cluster in clusters["each"].values()), key=lambda c: c.id)),
+            clusters["similarity"],
+            frozenset(clusters["named"]),
+            clusters["choice"] and Choice(*clusters["choice"]),
+            documents["is_assigned"],
+            fingerprint,
+            history,
+        )
+
+    @cached_property
+    def _by_key(self) -> dict[str, Cluster]:
+        return {c.name: c for c in self.clusters} | {str(c.id): c for c in self.clusters}
+
+    @cached_property
+    def _by_label(self) -> tuple[NDArray, NDArray]:
+        rows, labels = self.corpus.by_content, self.assignments.labels
+        if labels.max(initial=0) < np.iinfo(np.int16).max:  # NumPy sorts these in linear time.
+            labels = labels.astype(np.int16)
+        rows = rows[np.argsort(labels[rows], kind="stable")]
+        return rows, labels[rows]

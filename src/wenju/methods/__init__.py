@@ -1,0 +1,14 @@
+"""Vectors to clusters. Each method fits a corpus, and then places, splits and discovers in its own way."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wenju.methods.base import Method
+    from wenju.settings import Settings
+
+_MODULES = {"topics": "topics", "table": "numbers"}
+
+
+def method_for(settings: "Settings") -> "Method":
+    return import_module(f"wenju.methods.{_MODULES[settings.kind]}").METHOD

@@ -1,0 +1,79 @@
+"""The user's own categories, as vectors to start from."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from wenju.arrays import sparse
+from wenju.collection.corpus import Corpus
+from wenju.kmeans.topics import Seeds
+from wenju.represent.sample import Sample
+from wenju.runtime.errors import InputError, UsageError
+from wenju.runtime.notices import notice
+from wenju.settings import Settings
+from wenju.terms.counts import count
+from wenju.terms.rules import is_character
+from wenju.tokens.tokenizer import Tokenizer
+
+
+class SeedDocument(NamedTuple):
+    name: str  # "" leaves the naming to the keywords
+    row: int
+
+
+def seed_documents(corpus: Corpus, settings: Settings) -> list[SeedDocument]:
+    seeds = []
+    for given in map(str, settings.seed_docs):
+        name, _, document = (
+            given.partition("=") if "=" in given and corpus.find([given])[0] < 0 else ("", "", given)
+        )
+        seeds.append(SeedDocument(name.strip(), int(corpus.rows_of([document])[0])))
+    names = [*settings.seed_words, *(seed.name for seed in seeds if seed.name)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"two seeds are named {repeated[0]!r}: give each its own name")
+    return seeds
+
+
+def seed_names(settings: Settings, documents: list[SeedDocument]) -> dict[int, str]:
+    names = [*settings.seed_words, *(seed.name for seed in documents)]
+    return {cluster: name for cluster, name in enumerate(names) if name}
+
+
+def require_different(identities: list, labels: list[str]) -> None:
+    for place, identity in enumerate(identities):
+        if (first := identities.index(identity)) < place:
+            raise InputError(
+                f"the seeds {labels[first]} and {labels[place]} are identical: choose different ones"
+            )
+
+
+def text_seeds(corpus: Corpus, sample: Sample, documents: list[SeedDocument], settings: Settings) -> Seeds:
+    """Word seeds, then document seeds. Their rows are places in the sample."""
+    vectors = [
+        _from_words(name, list(words), sample, settings.cutter) for name, words in settings.seed_words.items()
+    ]
+    rows = [int(sample.same_as[np.argmax(sample.counts.keys == corpus.keys[seed.row])]) for seed in documents]
+    for seed, row in zip(documents, rows, strict=True):
+        if row not in sample.distinct:
+            raise InputError(f"the seed {corpus.ids[seed.row]} has no usable words: choose another document")
+    vectors += [sample.vectors[[row]] for row in rows]
+    labels = [*settings.seed_words, *(corpus.ids[seed.row] for seed in documents)]
+    require_different([sorted(zip(v.indices, v.data, strict=True)) for v in vectors], labels)
+    return Seeds(vstack(vectors, format="csr"), np.array([-1] * len(settings.seed_words) + rows, np.int32))
+
+
+def _from_words(name: str, words: list[str], sample: Sample, tokenizer: Tokenizer) -> csr_array:
+    vectors = sample.space.vectors(count(words, tokenizer))
+    # A longer word must match as a word, not by the characters in it.
+    longer = np.repeat([len(word) > 1 for word in words], np.diff(vectors.indptr))
+    vectors.data[longer & is_character(sample.space.keys)[vectors.indices]] = 0
+    vectors.eliminate_zeros()
+    unknown = ", ".join(word for word, size in zip(words, np.diff(vectors.indptr), strict=True) if not size)
+    if not vectors.nnz:
+        raise InputError(
+            f"no seed word of {name} is among the documents' terms ({unknown}): choose commoner words"
+        )
+    if unknown:
+        notice(f"Seed words of {name} that are not among the documents' terms, and so unused: {unknown}.")
+    return sparse.unit_rows(sparse.group_sums(sparse.unit_rows(vectors), np.zeros(len(words), np.int32), 1))

@@ -1,0 +1,207 @@
+"""Topics of texts, by `auto` or `classic`: learn on a sample, then pass over all documents."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack, vstack
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Indexes
+from wenju.collection.assignments import Assignments, Why
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.collection.state import Collection
+from wenju.kmeans import novelty, topics
+from wenju.kmeans.choice import Choice, choose_for_text
+from wenju.kmeans.lloyd import Loop, iterate
+from wenju.kmeans.novelty import Survey
+from wenju.kmeans.points import Points
+from wenju.kmeans.solver import Search, solve
+from wenju.kmeans.topics import Seeds
+from wenju.methods import fitting
+from wenju.methods.base import Fitted, Method, Trace
+from wenju.methods.learning import EXAMPLES, FIXED_POINT, whole_sums
+from wenju.methods.model import Layer, Model
+from wenju.methods.seeds import seed_documents, text_seeds
+from wenju.methods.tracing import tracer, with_copies
+from wenju.represent.sample import Sample, choose_rows, rules_for, vectorise
+from wenju.represent.vectorizing import plain_matrix
+from wenju.represent.words import Words
+from wenju.runtime.notices import counted, notice, progress
+from wenju.settings import Settings
+from wenju.terms.space import TermCounts
+
+POOR_SHARE = 0.05  # of the documents that made the centres, this many would count as poor fits
+_HELD_OUT_ROWS = 1_000  # enough to tell that share
+
+
+class Topics(Method):
+    def fit(self, corpus: Corpus, settings: Settings, trace: Trace = None) -> Fitted:
+        progress("Choosing terms")
+        documents = seed_documents(corpus, settings)
+        rows, is_whole = choose_rows(corpus, settings)
+        rows = corpus.distinct(np.concatenate([rows, [seed.row for seed in documents]]).astype(np.intp))
+        if not is_whole:
+            notice(f"Learning from a sample of {counted(len(rows), 'document')}, then passing over all.")
+        sample = vectorise(rows, corpus.counts(rows), rules_for(corpus, settings), settings)
+        seeds = text_seeds(corpus, sample, documents, settings) if settings.seeds else None
+        layer, choice = learn(corpus, sample, settings, seeds, trace)
+        model = Model.of(layer if is_whole else _passed_over_all(corpus, layer, settings))
+        progress("Placing the documents")
+        found = (
+            _placed(corpus, sample, model, settings) if is_whole else fitting.placed(corpus, model, settings)
+        )
+        return fitting.finished(corpus, Fitted(model, found, {}, choice), documents, settings, trace)
+
+    def parts(self, collection: Collection, members: NDArray, settings: Settings) -> Layer:
+        corpus, rules = collection.corpus, _words(collection.model.layers[0]).space.rules
+        rows, _ = choose_rows(corpus, settings, members)
+        return learn(corpus, vectorise(rows, corpus.counts(rows), rules, settings), settings)[0]
+
+    def survey(self, collection: Collection, rows: NDArray, arrived: int) -> Survey:
+        model, layer = collection.model, collection.model.layers[0]
+        assert layer.examples is not None and layer.example_places is not None
+        words, fitted = _words(layer), len(layer.sizes) - layer.added
+        # Classic centres are plain means, but they are compared here as `auto` makes them.
+        centres = topics.freeze(layer.sums) if words.is_classic else layer.centres
+        is_discovered = (np.arange(len(centres)) >= fitted) & ~np.isin(
+            layer.numbers, [*model.lessons.values()]
+        )
+        known = novelty.Known(
+            layer.sums,
+            centres,
+            layer.gains * np.isfinite(layer.offsets),
+            fitted,
+            is_discovered & np.isin(layer.numbers, model.centres_of(*collection.cluster_ids)),
+            sparse.widened(layer.examples, words.width),
+            layer.example_places,
+        )
+        search = Search(restarts=1, random_state=collection.settings.random_state)
+        return novelty.survey(words.space.vectors(collection.corpus.counts(rows)), known, arrived, search)
+
+
+METHOD = Topics()
+
+
+def learn(
+    corpus: Corpus, sample: Sample, settings: Settings, seeds: Seeds | None = None, trace: Trace = None
+) -> tuple[Layer, Choice | None]:
+    """Centres for the sample."""
+    classic, search = settings.method == "classic", settings.search
+    rows = sample.distinct if classic else sample.without_reprints(settings.bounds[0])
+    if seeds is not None:
+        rows = np.union1d(rows, seeds.rows[seeds.rows >= 0])
+        seeds = seeds._replace(rows=np.where(seeds.rows < 0, -1, np.searchsorted(rows, seeds.rows)))
+    matrix = sample.vectors[rows]
+    progress("Choosing k" if settings.bounds[0] != settings.bounds[1] else "Clustering")
+    choose = partial(choose_for_text, matrix, random_state=settings.random_state)
+    k, choice = fitting.settle_k(settings, len(rows), "document", choose)
+    progress("Clustering")
+    if trace:
+        names = with_copies(corpus.ids_of(sample.rows[rows]), sample.copies(corpus)[rows])
+        metric, columns = (
+            ("cosine", sample.terms.spellings(sample.space.keys)) if classic else ("euclidean", [])
+        )
+        search = replace(search, trace=tracer(trace, names, np.argsort(sample.rows[rows]), metric, columns))
+    if classic:
+        return _classic(corpus, sample, k, search, seeds, settings), choice
+    return _frozen(sample, rows, topics.learn(matrix, k, search, seeds), k, settings), choice
+
+
+def _frozen(sample: Sample, rows: NDArray, labels: Indexes, k: int, settings: Settings) -> Layer:
+    """The `auto` method's term weights and centres, for these labels of the sample's rows."""
+    by_term = topics.column_weights(sample.vectors[rows], labels, k)
+    space = replace(
+        sample.space,
+        weights=(sample.space.weights * by_term).astype(np.float32),
+        unknown_weight=float(sample.space.unknown_weight * np.median(by_term)),
+    )
+    sample.vectors = sample.terms.vectors(space)
+    matrix, words = sample.vectors[rows], Words(space, too_common=_too_common(sample, settings))
+    sums, sizes = sparse.group_sums(matrix, labels, k), np.bincount(labels, minlength=k)
+    held_out = topics.held_out_scores(matrix[:_HELD_OUT_ROWS], labels[:_HELD_OUT_ROWS], sums)
+    # A centre that no document would choose is replaced by the worst-placed document.
+    frozen = topics.freeze(sums)
+    centres = iterate(Points(matrix, "cosine"), frozen, Loop(max_iter=0)).centres
+    if (replaced := (centres != frozen).any(axis=1)).any():
+        sums, sizes = (
+            _where(replaced, words.sums_for(centres, np.ones(k)), sums),
+            np.where(replaced, 1, sizes),
+        )
+    return _with_examples(Layer.of(words, sums, sizes, _poor_below(held_out)), matrix, labels)
+
+
+def _classic(
+    corpus: Corpus, sample: Sample, k: int, search: Search, seeds: Seeds | None, settings: Settings
+) -> Layer:
+    words = Words(replace(sample.space, unknown_weight=0.0), True, _too_common(sample, settings))
+    matrix = plain_matrix(sample.terms, words.space)[sample.distinct]
+    points = Points(matrix, "cosine", sample.copies(corpus)[sample.distinct].astype(np.float64))
+    found = solve(points, k, search, None if seeds is None else seeds.vectors.toarray().astype(np.float64))
+    cosines, labels = 1 - found.nearest.costs, found.nearest.labels
+    lengths = np.maximum(np.bincount(labels, cosines * points.weights, k), 1)
+    sums = words.sums_for(sparse.unit_rows(found.centres), lengths)
+    layer = Layer.of(words, sums, np.bincount(labels, points.weights, k), _poor_below(cosines))
+    return _with_examples(layer, sparse.unit_rows(matrix), labels)
+
+
+def _with_examples(layer: Layer, matrix: csr_array, labels: Indexes) -> Layer:
+    return replace(layer, examples=matrix[:EXAMPLES], example_places=labels[:EXAMPLES].astype(np.int32))
+
+
+def _too_common(sample: Sample, settings: Settings) -> NDArray:
+    return np.sort(sample.terms.keys[sample.terms.frequencies > settings.max_df * sample.terms.documents])
+
+
+def _poor_below(scores: Floats) -> float:
+    return max(float(np.quantile(scores, POOR_SHARE)), 1e-6)
+
+
+def _placed(corpus: Corpus, sample: Sample, model: Model, settings: Settings) -> Assignments:
+    """As `fitting.placed`, but from the sample's vectors, which saves making them again."""
+    found = model.place_vectors([sample.vectors], sample.counts.keys, settings.min_score, False)
+    found = found.take(np.searchsorted(sample.counts.keys, corpus.keys))
+    if len(lost := np.flatnonzero(found.notes == Why.UNKNOWN_TERMS)):
+        found.notes[lost] = corpus.pick(model.representation.why_unrelated, lost)
+    return found
+
+
+def _passed_over_all(corpus: Corpus, layer: Layer, settings: Settings) -> Layer:
+    """Centres from all documents. `classic` goes on until they rest; `auto` gains little from that."""
+    classic = settings.method == "classic"
+    is_counted = np.full(len(corpus), classic)
+    is_counted[corpus.distinct()] = True
+    for number in range(settings.max_iter if classic else 1):
+        progress(f"Pass {number + 1} over all documents")
+        total = csr_array(corpus.total(partial(_sums, layer), is_counted) / FIXED_POINT)
+        sizes, old = total[:, [-1]].toarray().ravel(), layer
+        sums = _where(sizes == 0, old.sums, total[:, :-1].astype(np.float32))
+        layer = replace(old, sums=sums, sizes=np.where(sizes == 0, old.sizes, sizes))
+        if np.array_equal(layer.centres, old.centres):
+            break
+    return layer
+
+
+def _sums(layer: Layer, batch: Batch, is_counted: NDArray[np.bool_]) -> csr_array:
+    """Each cluster's sum of rows, and then their number, in whole numbers."""
+    words = _words(layer)
+    terms = TermCounts(batch.counts(), words.space.rules)
+    vectors = plain_matrix(terms, words.space) if words.is_classic else terms.vectors(words.space)
+    scores = words.scores(sparse.unit_rows(vectors) if words.is_classic else vectors, layer.centres)
+    labels = np.where(is_counted & (np.diff(vectors.indptr) > 0), layer.choose(scores), -1)
+    k = len(layer.sizes)
+    sizes = csr_array(np.bincount(labels + 1, minlength=k + 1)[1:, None] * FIXED_POINT)
+    return hstack([whole_sums(vectors, labels, k), sizes], format="csr")
+
+
+def _where(chosen: NDArray[np.bool_], these: csr_array, others: csr_array) -> csr_array:
+    """The chosen rows of the one matrix, and the rest of the other."""
+    both = vstack([others, these], format="csr")
+    return both[np.arange(len(chosen)) + len(chosen) * chosen]
+
+
+def _words(layer: Layer) -> Words:
+    assert isinstance(layer.representation, Words)
+    return layer.representation

@@ -1,0 +1,126 @@
+"""A collection as rows: its assignments, its clusters, and the documents' own columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.collection.assignments import NOTES, UNASSIGNED, Assignments
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.collection.state import Collection
+from wenju.describe.clusters import tree_of
+from wenju.runtime.errors import UsageError
+
+SUMMARY_COLUMNS = ("cluster", "name", "size", "cohesion", "keywords")
+ADDED = "added"
+
+
+class Assignment(NamedTuple):
+    id: str
+    cluster: int
+    name: str
+    score: float
+    runner_up: int
+    note: str
+    title: str
+
+
+def rounded_scores(collection: Collection, found: Assignments) -> NDArray:
+    return np.round(collection.shown(found.scores).astype(np.float64), 6)
+
+
+def assignments_of(
+    collection: Collection, ids: list[str], found: Assignments, titles: list[str]
+) -> Iterator[Assignment]:
+    names = {UNASSIGNED: "", **{cluster.id: cluster.name for cluster in collection.clusters}}
+    labels, scores = found.labels.tolist(), rounded_scores(collection, found).tolist()
+    notes, runners_up = map(NOTES.get, found.notes.tolist()), found.runners_up.tolist()
+    return map(
+        Assignment._make,
+        zip(ids, labels, map(names.get, labels), scores, runners_up, notes, titles, strict=True),
+    )
+
+
+def assignments(collection: Collection, rows: NDArray | None = None) -> Iterator[Assignment]:
+    """Of these documents, or of all in input order."""
+    corpus, held = collection.corpus, collection.assignments
+    if rows is not None:
+        yield from assignments_of(
+            collection, corpus.ids_of(rows), held.take(rows), corpus.pick(Batch.titles, rows)
+        )
+        return
+    start = 0
+    for titles in corpus.each(Batch.titles):
+        span, start = slice(start, start + len(titles)), start + len(titles)
+        yield from assignments_of(collection, corpus.id_bytes.take(span).texts(), held.take(span), titles)
+
+
+def summary(collection: Collection) -> list[tuple[Any, ...]]:
+    return [(c.id, c.name, c.size, c.cohesion, ", ".join(c.keywords)) for c in collection.clusters]
+
+
+def reasons(collection: Collection) -> dict[str, int]:
+    """How many documents are unassigned for each reason, the commonest first."""
+    held = collection.assignments
+    counts = np.bincount(held.notes[held.labels == UNASSIGNED])
+    return {NOTES[why]: int(counts[why]) for why in np.argsort(-counts, kind="stable") if counts[why]}
+
+
+def overview(collection: Collection) -> dict[str, Any]:
+    """What clusters.json holds."""
+    whole = {
+        "clusters": [{name: v for name, v in vars(c).items() if v is not None} for c in collection.clusters],
+        "skipped": [skip._asdict() for skip in collection.corpus.skipped],
+        "documents": len(collection.corpus),
+        "unassigned": int(np.count_nonzero(collection.assignments.labels == UNASSIGNED)),
+        "tree": tree_of(collection),
+        "choice": collection.choice and collection.choice._asdict(),
+    }
+    return whole | ({} if (inertia := collection.inertia) is None else {"inertia": inertia})
+
+
+def field_names(corpus: Corpus) -> list[str]:
+    """The documents' own columns."""
+    return list(dict.fromkeys(chain.from_iterable(corpus.each(_field_names))))
+
+
+def require_fields(corpus: Corpus, columns: Sequence[str], option: str) -> tuple[str, ...]:
+    """The columns' own spellings of these names."""
+    names, found = list(dict.fromkeys([*field_names(corpus), ADDED])) if columns else [], []
+    spellings = {"folders": "folder"} | {name.casefold(): name for name in reversed(names)}
+    for column in columns:
+        found.append(column if column in names else spellings.get(column.casefold(), column))
+        if found[-1] not in names:
+            raise UsageError(f"{option}: there is no column {column!r}; there are {', '.join(names[:30])}")
+    return tuple(found)
+
+
+def with_known_breakdowns(collection: Collection) -> Collection:
+    by = require_fields(collection.corpus, collection.settings.by, "--by")
+    return replace(collection, settings=replace(collection.settings, by=by))
+
+
+def field(corpus: Corpus, name: str) -> Iterator[Any]:
+    if name == ADDED and ADDED not in field_names(corpus):
+        return added(corpus)
+    return chain.from_iterable(corpus.each(partial(_field, name)))
+
+
+def added(corpus: Corpus) -> Iterator[str]:
+    """When each document came, in local time."""
+    spelled = cache(lambda seconds: datetime.fromtimestamp(seconds).isoformat(" ", "seconds"))
+    return map(spelled, corpus.added().tolist())
+
+
+def _field_names(batch: Batch) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(document.fields for document in batch.documents())))
+
+
+def _field(name: str, batch: Batch) -> list[Any]:
+    return [document.fields.get(name) for document in batch.documents()]

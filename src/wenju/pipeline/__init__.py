@@ -1,1 +1,0 @@
-"""Runs the stages over batches of documents, on threads or on Dask."""

@@ -1,0 +1,47 @@
+"""A batch of documents to vectors. Words and numeric columns share one small interface."""
+
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays.kernels import Floats
+from wenju.arrays.sparse import Matrix
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.represent.columns import Columns
+from wenju.represent.words import Words
+from wenju.settings import Settings
+
+
+class Representation(Protocol):
+    @property
+    def unrelated(self) -> float:
+        """The score of a document that has nothing to do with a centre."""
+
+    @property
+    def width(self) -> int:
+        """The length of a vector."""
+
+    def vectors(self, batch: Batch) -> Matrix:
+        """A row for each document."""
+
+    def centres(self, sums: csr_array, sizes: NDArray) -> Floats:
+        """The centres of groups whose vectors have these sums, as (groups, width)."""
+
+    def scores(self, vectors: Matrix, centres: Floats) -> Floats:
+        """How well each vector fits each centre, as (vectors, centres). Higher is better."""
+
+    def why_unrelated(self, batch: Batch) -> list[int]:
+        """For documents that are related to no centre, each one's `Why`."""
+
+    def extended(self, corpus: Corpus, rows: NDArray, settings: Settings) -> "Representation":
+        """With room at the end of the vectors for what is new in these documents."""
+
+    def plain(self) -> dict[str, Any]:
+        """For saving. Its `kind` says which class reads it back."""
+
+
+def from_plain(plain: dict[str, Any]) -> Representation:
+    kinds: dict[str, Any] = {"words": Words, "columns": Columns}
+    return kinds[plain["kind"]].from_plain(plain)

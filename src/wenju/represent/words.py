@@ -1,0 +1,82 @@
+"""Texts as unit rows of weighted terms."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.hashing import lookup
+from wenju.arrays.kernels import Floats, Hashes
+from wenju.collection.assignments import Why
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.kmeans import topics
+from wenju.represent.sample import MOST_DOCUMENTS, least_frequencies
+from wenju.settings import Settings
+from wenju.terms.rules import Rules, is_character
+from wenju.terms.space import CHARACTER_WEIGHT, Space, TermCounts
+
+
+@dataclass(frozen=True)
+class Words:
+    space: Space
+    is_classic: bool = False  # a centre is the plain mean of its members
+    too_common: Hashes = field(default_factory=lambda: np.zeros(0, np.int64))  # terms that --max-df shut out
+
+    unrelated = 0.0
+
+    @property
+    def width(self) -> int:
+        return len(self.space.keys)
+
+    def vectors(self, batch: Batch) -> csr_array:
+        return self.space.vectors(batch.counts())
+
+    def centres(self, sums: csr_array, sizes: NDArray) -> Floats:
+        if self.is_classic:
+            return sparse.unit_rows(sums).astype(np.float32).toarray(order="F")
+        return topics.freeze(sums)
+
+    def sums_for(self, centres: Floats, lengths: NDArray) -> csr_array:
+        """Sums that give these unit centres. `lengths` says how long each was before it was made unit."""
+        stretched = sparse.scaled(csr_array(centres.astype(np.float32)), 2 ** np.round(np.log2(lengths)))
+        return stretched if self.is_classic else stretched.power(1 / topics.CENTRE_POWER)
+
+    def scores(self, vectors: csr_array, centres: Floats) -> Floats:
+        return np.minimum(sparse.multiply(vectors, centres.T), 1)
+
+    def why_unrelated(self, batch: Batch) -> list[int]:
+        counts = batch.counts()
+        has_terms = counts.matrix @ (np.diff(self.space.rules.terms(counts.words.folded).starts) > 0)
+        return [
+            Why.UNKNOWN_TERMS if terms else Why.NO_TERMS if text.strip() else Why.BLANK
+            for terms, text in zip(has_terms, batch.texts(), strict=True)
+        ]
+
+    def extended(self, corpus: Corpus, rows: NDArray, settings: Settings) -> "Words":
+        """New terms get the weight of rare ones, which they already had in the length of a vector."""
+        space, rows = self.space, corpus.distinct(rows)[:MOST_DOCUMENTS]
+        terms = TermCounts(corpus.counts(rows), space.rules)
+        is_known = lookup(np.concatenate([space.keys, self.too_common]), terms.keys) >= 0
+        keys = np.sort(
+            terms.keys[~is_known & (terms.frequencies >= least_frequencies(len(rows), settings)[0])]
+        )
+        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * (
+            space.unknown_weight or space.weights.max()
+        )
+        keys, weights = np.append(space.keys, keys), np.append(space.weights, weights)
+        return replace(self, space=replace(space, keys=keys, weights=weights.astype(np.float32)))
+
+    def plain(self) -> dict[str, Any]:
+        space = vars(self.space) | {"rules": asdict(self.space.rules)}
+        return {"kind": "words", "space": space, "is_classic": self.is_classic, "too_common": self.too_common}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Words":
+        space, rules = dict(plain["space"]), dict(plain["space"]["rules"])
+        rules |= {name: tuple(rules[name]) for name in ("stop_words", "kept_words")}
+        space["rules"] = Rules(**rules)
+        return cls(Space(**space), plain["is_classic"], plain["too_common"])

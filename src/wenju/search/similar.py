@@ -1,0 +1,168 @@
+"""Documents like a given one, by the exact cosine of their TF-IDF vectors."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.collection import reading
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.neighbors.match_kernels import Matches
+from wenju.neighbors.matches import shared_columns, top_matches
+from wenju.represent.sample import is_short
+from wenju.runtime.errors import InputError, UsageError, require_whole
+from wenju.runtime.notices import notice, progress
+from wenju.search.index import Index
+from wenju.settings import Settings
+from wenju.sources import ReadOptions
+from wenju.terms.counts import Counts, count
+from wenju.terms.rules import Rules, is_character
+from wenju.terms.space import Space, TermCounts
+
+SHARED_WORDS = 5
+_MATCHES_PER_STEP = 100_000
+_SPARE_CANDIDATES = 20  # the index and the exact product round differently, which can reorder near ties
+
+
+class Match(NamedTuple):
+    query: str
+    id: str
+    score: float
+    shared_words: list[str]  # those that add most to the score
+    title: str
+
+
+@dataclass(frozen=True)
+class Question:
+    to: str | None = None
+    text: str | None = None
+    file: str | os.PathLike[str] | None = None
+    all: bool = False
+    n: int = 10
+
+    def __post_init__(self) -> None:
+        if sum(value is not None for value in (self.to, self.text, self.file)) + self.all != 1:
+            raise UsageError("say what to match: give exactly one of --to, --file, --text and --all")
+        if not isinstance(self.text, str | None):
+            raise UsageError(f"text takes one str, not {type(self.text).__name__}")
+        require_whole("-n", self.n, 1)
+
+
+class Vectors(NamedTuple):
+    """Some of the corpus's documents, ready to be compared."""
+
+    rows: NDArray
+    terms: TermCounts
+    space: Space
+    matrix: csr_array
+
+    def neighbours(self, n: int) -> Matches:
+        """For each, the n most alike among these, as places in `rows`."""
+        return top_matches(self.matrix, self.matrix, n, np.arange(len(self.rows), dtype=np.int32))
+
+
+class Finder:
+    """Unlike clustering, a search keeps rare words and numbers: people look for names and codes."""
+
+    def __init__(self, corpus: Corpus, settings: Settings, index_folder: Path | None = None) -> None:
+        self.corpus, self._settings, self._index_folder = corpus, settings, index_folder
+        self.rules = Rules(
+            settings.stop_words,
+            settings.cutter.own_words,
+            numbers=True,
+            stems=True,
+            characters=is_short(corpus),
+        )
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.corpus, self.rules, self._settings.weighting, self._index_folder)
+
+    def vectors(self, rows: NDArray, space: Space | None = None) -> Vectors:
+        """Without a `space`, terms are weighted by these documents alone."""
+        terms = TermCounts(self.corpus.counts(rows), self.rules)
+        space = space or terms.space(self._settings.weighting)
+        return Vectors(rows, terms, space, terms.vectors(space))
+
+    def answer(self, question: Question) -> list[Match]:
+        corpus = self.corpus
+        if question.all:
+            progress("Comparing the documents")
+            vectors = self.vectors(np.arange(len(corpus)))
+            return list(self._explained(corpus.ids, vectors.matrix, vectors, vectors.neighbours(question.n)))
+        if question.to is not None:
+            own = corpus.rows_of([question.to])
+            name, counts = corpus.ids_of(own)[0], corpus.counts(own)
+        elif question.text is not None:
+            name, counts, own = (
+                question.text,
+                count([question.text], corpus.counter.tokenizer),
+                np.zeros(0, int),
+            )
+        else:
+            name, (counts, own) = str(question.file), self._read(Path(str(question.file)))
+        if not (found := self._like(name, counts, own, question.n)):
+            notice("No document shares a word with the query, stop words aside.")
+        return found
+
+    def _like(self, name: str, counts: Counts, own: NDArray, n: int) -> list[Match]:
+        query = self.index.space.vectors(counts)
+        scores = self.index.scores(query)
+        scores[own] = 0
+        rows = np.flatnonzero(scores > 0)
+        if (most := n + _SPARE_CANDIDATES) < len(rows):
+            rows = rows[scores[rows] >= np.partition(scores[rows], -most)[-most]]
+            rows = np.sort(rows[np.argsort(-scores[rows], kind="stable")[:most]])
+        if not len(rows):
+            return []
+        vectors = self.vectors(rows, self.index.space)
+        matches = top_matches(query, vectors.matrix, n, np.array([-1], np.int32))
+        return list(self._explained([name], query, vectors, matches))
+
+    def _read(self, path: Path) -> tuple[Counts, NDArray]:
+        """The file's counts, and its row if it is in the corpus: it is no match for itself."""
+        chunks = reading.stream(path, ReadOptions(self._settings.encoding))
+        documents = [document for chunk in chunks for document in chunk.documents]
+        if len(documents) != 1:
+            raise InputError(f"--file takes one document, but {path} holds {len(documents):,}")
+        counts = Batch(self.corpus.counter.arrays(documents), self.corpus.counter).counts()
+        same = np.flatnonzero(self.corpus.keys == counts.keys[0])
+        paths = [d.path and os.path.realpath(d.path) for d in self.corpus.pick(Batch.documents, same)]
+        return counts, same[[known == os.path.realpath(path) for known in paths]][:1]
+
+    def _explained(
+        self, names: list[str], queries: csr_array, among: Vectors, matches: Matches
+    ) -> Iterator[Match]:
+        asked, ranks = np.nonzero(matches.rows >= 0)
+        places, keys = matches.rows[asked, ranks], among.space.keys
+        scores = np.round(matches.scores[asked, ranks].astype(np.float64), 6)
+        # Whole words explain a match better than the characters in them.
+        weights = np.where(is_character(keys), 1e-3, 1)
+        columns = shared_columns(queries, among.matrix, (asked, places), weights, SHARED_WORDS)
+        used, found = np.flatnonzero(np.bincount(columns.ravel() + 1)[1:]), np.unique(places)
+        words = np.empty(len(keys) + 1, object)
+        words[used] = among.terms.spellings(keys[used])
+        rows = among.rows[found]
+        labels = zip(self.corpus.ids_of(rows), self.corpus.pick(Batch.titles, rows), strict=True)
+        label_of = dict(zip(found.tolist(), labels, strict=True))
+        for start in range(0, len(places), _MATCHES_PER_STEP):
+            part = slice(start, start + _MATCHES_PER_STEP)
+            listed = (array[part].tolist() for array in (asked, places, scores))
+            for query, place, score, shared in zip(*listed, words[columns[part]].tolist(), strict=True):
+                name, title = label_of[place]
+                yield Match(names[query], name, score, _without_repeats(shared), title)
+
+
+def _without_repeats(words: list[str | None]) -> list[str]:
+    kept: list[str] = []
+    for word in filter(None, words):
+        if len(word) > 1 or word not in "".join(kept):
+            kept.append(word)
+    return kept
