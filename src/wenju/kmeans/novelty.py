@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats, Indexes
@@ -19,7 +19,9 @@ _LEAST_ROWS = 3
 _ROWS_PER_START, _MOST_STARTS = 8, 30  # groups start small, since joining them later is easier than dividing
 _ROUNDS = 7
 _NEARLY_DOUBTFUL = 2  # times the lead of a doubtful row
-_CLOSER = 1.2  # two groups are one subject if they are this many times as alike as either is to an old centre
+_AKIN = 0.7  # of their fit with the old centres; the parts of one subject mostly fit each other better
+_CLOSER = 1.2  # a group joins an earlier discovery if it is this many times nearer to it than to the fitted
+_SMALL_CENTRE = 12  # rows; the gain of a larger centre falls towards 1
 _MOST_GAIN = 2.0  # more would let a centre of two or three rows take whatever shares a word with them
 _LEAST_POINTS = 5  # fewer far rows of numbers are likelier outliers than a group
 _POINTS_TRIED = 500  # as the middle of a group
@@ -44,16 +46,18 @@ class Survey(NamedTuple):
     doubtful: NDArray[np.bool_]  # it fits poorly, and may be the first sign of a subject
 
 
-def gains_of(centres: Floats, average: Floats, usual: float) -> Floats:
+def gains_of(centres: Floats, sizes: NDArray, average: Floats, usual: float) -> Floats:
     """What to multiply a small centre's cosines by: made of few rows, it lacks most of its subject's columns.
 
     `average` is the mean old row, and `usual` its product with a typical centre.
     """
-    return np.sqrt(usual / np.maximum(centres @ average, 1e-9)).clip(1, _MOST_GAIN)
+    return np.sqrt(usual / np.maximum(centres @ average, 1e-9)).clip(
+        1, np.minimum(1 + _SMALL_CENTRE / np.maximum(sizes, 1), _MOST_GAIN)
+    )
 
 
 def background(sums: csr_array, fitted_centres: Floats) -> tuple[Floats, float]:
-    """The last two arguments of `gains_of`, up to a common factor."""
+    """The `average` and `usual` of `gains_of`."""
     average = (sparse.column_sums(sums)[0] / max(sums.sum(), 1e-9)).astype(np.float32)
     return average, float(np.median(fitted_centres @ average))
 
@@ -64,7 +68,8 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
     Doubtful rows are grouped, and each group draws the rows that prefer it to every old centre. Any pile
     has such groups, so one is a new subject only if it draws far more of the new rows than of the old.
     """
-    best, leads = _best_and_lead(sparse.multiply(rows, known.centres.T), known)
+    cosines = sparse.multiply(rows, known.centres.T)
+    best, leads = _best_and_lead(cosines, known)
     old_scores = sparse.multiply(known.examples, known.centres.T)
     own = np.arange(len(old_scores)), known.example_centres
     old_scores[own] = topics.held_out_scores(known.examples, known.example_centres, known.sums)
@@ -78,24 +83,30 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
     scale = background(known.sums, known.centres[: known.fitted])
     starts = int(np.clip(len(starters) // _ROWS_PER_START, 1, _MOST_STARTS))
     labels[starters] = topics.learn(rows[starters], starts, search)
-    labels, scores, centres = _settled(rows, labels, best, scale)
-    doubtful |= (
-        (labels >= 0)
-        & (np.bincount(labels + 1)[labels + 1] >= _LEAST_ROWS)
-        & (leads < _NEARLY_DOUBTFUL * least_lead)
+    # The examples choose too. As many as there are rows also shape the groups, which would otherwise be
+    # tailored to the new rows.
+    both, both_best, new = (
+        vstack([rows, known.examples], format="csr"),
+        np.append(best, old_best),
+        len(labels),
     )
-    old_pulls = sparse.multiply(known.examples, centres.T) * gains_of(centres, *scale) / old_best[:, None]
-    groups = [np.flatnonzero(labels == group) for group in range(len(centres))]
-    novel = [
-        members
-        for members, pulls in zip(groups, old_pulls.T, strict=True)
-        if len(members) >= _LEAST_ROWS
-        and _evidence(scores[members] / best[members], pulls, arrived) > LEAST_EVIDENCE
-    ]
+    everyone = np.append(labels, np.full(len(old_best), -1, np.int32))
+    everyone, scores, _ = _settled(both, everyone, both_best, scale, np.arange(len(everyone)) < 2 * new)
+    novel, hosts = [], cosines[:, : known.fitted].argmax(axis=1)
+    old_hosts = old_scores[:, : known.fitted].argmax(axis=1)
+    fair = np.median(old_leads)  # Rows that fit this well show which old subjects are in the news.
+    odds = arrived / len(old_best) * _surges(hosts[leads > fair], old_hosts[old_leads > fair], known.fitted)
+    for group in range(everyone.max() + 1):
+        drawn = np.flatnonzero(everyone == group)
+        drawn = drawn[np.argsort(-scores[drawn] / both_best[drawn], kind="stable")]
+        if len(members := drawn[drawn < new]) >= _LEAST_ROWS:
+            doubtful[members] |= leads[members] < _NEARLY_DOUBTFUL * least_lead
+            if _evidence(drawn < new, odds[hosts[members]].mean()) > LEAST_EVIDENCE:
+                novel.append(members)
     labels[:] = -1
-    for number, members in enumerate(_merged(rows, novel, known.centres[: known.fitted])):
+    for number, members in enumerate(_merged(rows, novel, best, scale)):
         labels[members] = number
-    labels, _, centres = _settled(rows, labels, best, scale)
+    labels, _, centres = _settled(rows, labels, best, scale, np.ones(new, np.bool_))
     return Survey(np.append(_places(centres, known), -1).astype(np.int32)[labels], doubtful)
 
 
@@ -106,24 +117,28 @@ def _best_and_lead(cosines: Floats, known: Known) -> tuple[Floats, Floats]:
 
 
 def _settled(
-    rows: csr_array, labels: Indexes, best: Floats, scale: tuple[Floats, float]
+    rows: csr_array, labels: Indexes, best: Floats, scale: tuple[Floats, float], shapes: NDArray[np.bool_]
 ) -> tuple[Indexes, Floats, Floats]:
-    """Each row, itself left out, chooses a group that beats its `best`. Returns labels, scores, centres."""
+    """Each row, itself left out, chooses a group that beats its `best`. Returns labels, scores and centres.
+
+    The centres are made of the rows that `shapes` marks.
+    """
     scores: Floats = np.zeros((len(labels), 1))
     centres: Floats = np.zeros((0, rows.shape[1]), np.float32)
     for number in range(_ROUNDS, -1, -1):
-        sizes = np.bincount(labels + 1)[1:]
+        sizes = np.bincount(labels + 1, shapes)[1:]
         kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= (2 if number else _LEAST_ROWS))]
         renumbered = np.full(len(sizes) + 1, -1, np.int32)
         renumbered[kept] = np.arange(len(kept))
         labels = renumbered[labels]
         if not len(kept):
             return labels, scores[:, 0], centres[:0]
-        sums, members = sparse.group_sums(rows, labels, len(kept)), np.flatnonzero(labels >= 0)
+        members = np.flatnonzero((labels >= 0) & shapes)
+        sums = sparse.group_sums(rows, np.where(shapes, labels, -1), len(kept))
         centres = topics.freeze(sums)
         scores = sparse.multiply(rows, centres.T)
         scores[members, labels[members]] = topics.held_out_scores(rows[members], labels[members], sums)
-        scores = scores * gains_of(centres, *scale)
+        scores = scores * gains_of(centres, sizes[kept], *scale)
         chosen = np.where(scores.max(axis=1) > best, scores.argmax(axis=1), -1).astype(np.int32)
         if not number or (np.array_equal(chosen, labels) and sizes[kept].min() >= _LEAST_ROWS):
             break
@@ -131,26 +146,39 @@ def _settled(
     return labels, scores[np.arange(len(labels)), labels], centres
 
 
-def _evidence(pulls: Floats, old_pulls: Floats, arrived: int) -> float:
-    """How unlikely it is that so many rows are drawn so strongly, if they come as the old rows did.
+def _surges(new: NDArray, old: NDArray, k: int) -> Floats:
+    """How many times its usual share each old cluster has of the new rows, where that is beyond chance."""
+    counts = np.bincount(new, minlength=k)
+    usual = (np.bincount(old, minlength=k) + 1) / (len(old) + k)
+    return np.maximum((counts - np.sqrt(counts)) / (len(new) + 1) / usual, 1)
 
-    It is the Poisson log likelihood ratio, at the strength where that is greatest.
+
+def _evidence(is_new: NDArray[np.bool_], odds: float) -> float:
+    """How unlikely it is that so many of a group's members, best first, are new, if `odds` were usual.
+
+    It is the binomial log likelihood ratio, at the rank where that is greatest.
     """
-    stronger = len(old_pulls) - np.searchsorted(np.sort(old_pulls), np.sort(pulls)[::-1])
-    expected = (stronger + 0.5) * arrived / len(old_pulls)
-    seen = np.maximum(np.arange(1, len(pulls) + 1) - _FREE_ROWS, expected)
-    return float((seen * np.log(seen / expected) - seen + expected).max())
+    new, old = np.maximum(np.cumsum(is_new) - _FREE_ROWS, 0), np.cumsum(~is_new) + 0.5
+    share, usual = np.maximum(new / (new + old), 1e-9), odds / (1 + odds)
+    ratios = new * np.log(share / usual) + old * np.log((1 - share) / (1 - usual))
+    return float(np.where(share > usual, ratios, 0).max())
 
 
-def _merged(rows: csr_array, groups: list[NDArray], old_centres: Floats) -> list[NDArray]:
-    """Join groups that are clearly closer to each other than to any old cluster: they are one new subject."""
+def _merged(
+    rows: csr_array, groups: list[NDArray], best: Floats, scale: tuple[Floats, float]
+) -> list[NDArray]:
+    """Join groups whose rows fit each other's centre nearly as well as any old one: they are one subject."""
     while len(groups) > 1:
-        labels = np.repeat(np.arange(len(groups)), [len(members) for members in groups])
-        centres = topics.freeze(sparse.group_sums(rows[np.concatenate(groups)], labels, len(groups)))
-        to_old = (centres @ old_centres.T).max(axis=1)
-        lead = np.triu(centres @ centres.T - _CLOSER * np.minimum.outer(to_old, to_old), 1)
-        first, second = np.unravel_index(np.argmax(lead), lead.shape)
-        if lead[first, second] <= 0:
+        sizes, members = np.array([*map(len, groups)]), np.concatenate(groups)
+        labels = np.repeat(np.arange(len(groups)), sizes)
+        sums = sparse.group_sums(rows[members], labels, len(groups))
+        centres = topics.freeze(sums)
+        kinship = (
+            sums @ centres.T * gains_of(centres, sizes, *scale) / np.bincount(labels, best[members])[:, None]
+        )
+        kinship = np.triu(np.maximum(kinship, kinship.T), 1)
+        first, second = np.unravel_index(np.argmax(kinship), kinship.shape)
+        if kinship[first, second] <= _AKIN:
             break
         groups[first] = np.concatenate([groups[first], groups.pop(second)])
     return groups

@@ -64,7 +64,9 @@ class Layer:
         gains, fitted = np.ones(len(self.sizes)), len(self.sizes) - self.added
         if self.added and isinstance(self.representation, Words):
             gains[fitted:] = novelty.gains_of(
-                self.centres[fitted:], *novelty.background(self.sums, self.centres[:fitted])
+                self.centres[fitted:],
+                self.sizes[fitted:],
+                *novelty.background(self.sums, self.centres[:fitted]),
             )
         return gains
 
