@@ -46,6 +46,10 @@ def groups(labels, names=None):
     return set(map(frozenset, members.values()))
 
 
+def content(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def process(*arguments, env=(), **options):
     environment = os.environ | dict(env)
     return subprocess.run(

@@ -8,15 +8,11 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from support import ENGLISH, NEWS, PAGES, groups, news, topics
+from support import ENGLISH, NEWS, PAGES, content, groups, news, topics
 
 import wenju
 
 SAVED = Path(__file__).parent / "saved"
-
-
-def content(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_folder_holds_the_documented_files(result, saved):

@@ -14,6 +14,7 @@ from wenju.kmeans.solver import Search
 
 DOUBTFUL_SHARE = 0.12  # of rows like the old ones; about 60% of a new subject's rows fit as poorly
 LEAST_EVIDENCE = 6.0  # a log likelihood ratio; groups of rows like the old ones stay below it 99% of the time
+_NOTHING = 1e-6  # the score of a row that shares no column with a centre, so that it can be divided by
 _FREE_ROWS = 2  # any two alike rows make a group, so they are no evidence
 _LEAST_ROWS = 3
 _ROWS_PER_START, _MOST_STARTS = 8, 30  # groups start small, since joining them later is easier than dividing
@@ -74,7 +75,7 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
     own = np.arange(len(old_scores)), known.example_centres
     old_scores[own] = topics.held_out_scores(known.examples, known.example_centres, known.sums)
     old_best, old_leads = _best_and_lead(old_scores, known)
-    least_lead = max(float(np.quantile(old_leads, DOUBTFUL_SHARE)), 1e-6)
+    least_lead = max(float(np.quantile(old_leads, DOUBTFUL_SHARE)), 2 * _NOTHING)
     doubtful, labels = leads < least_lead, np.full(len(best), -1, np.int32)
     starters = np.flatnonzero(doubtful & (np.diff(rows.indptr) > 0))
     if len(starters) < _LEAST_ROWS:
@@ -112,7 +113,7 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
 
 def _best_and_lead(cosines: Floats, known: Known) -> tuple[Floats, Floats]:
     """Each row's best score, and its lead over the mean, which common words and length affect less."""
-    best = np.maximum((cosines * known.gains).max(axis=1), 1e-6)
+    best = np.maximum((cosines * known.gains).max(axis=1), _NOTHING)
     return best, best - (cosines[:, : known.fitted].mean(axis=1) if known.fitted > 1 else 0)
 
 

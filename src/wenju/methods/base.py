@@ -131,6 +131,9 @@ class Method(ABC):
 
         Also returns the rows that are in none of them and fit poorly.
         """
+        if not all(layer.is_split for layer in collection.model.layers[1:]):
+            # What wenju 0.1 discovered has no centre in the first layer, and must not be found again.
+            rows = rows[collection.assignments.notes[rows] != Why.FINE]
         if not len(rows):
             return collection, rows
         progress("Looking for new clusters")

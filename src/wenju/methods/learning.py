@@ -14,12 +14,11 @@ from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.methods.model import NO_CENTRE, Layer, Model
 from wenju.represent import Representation
-from wenju.represent.words import Words
 from wenju.settings import Settings
 
 FIXED_POINT = 2.0**24
 EXAMPLES = 2_000  # enough to tell a subject of one new document in a hundred from chance
-_RESIDUE = 1e-6  # what rounding may leave of a term once its documents are taken away again
+_RESIDUE = 1e-4  # what rounding may leave of a term once its documents are taken away again
 _LEAST_TO_TEACH = 3  # one or two moves are exceptions, and a centre made of them would take much else
 
 
@@ -78,6 +77,7 @@ def with_centre(model: Model, owner: int) -> Model:
         sums=vstack([first.sums, csr_array((1, first.sums.shape[1]), dtype=first.sums.dtype)], format="csr"),
         sizes=np.append(first.sizes, 0.0),
         offsets=np.append(first.offsets, 0.0),
+        floors=np.append(first.floors, -np.inf),
         poor_below=np.append(first.poor_below, first.poor_below[0]),
         numbers=np.append(first.numbers, np.int32(len(model.owners))),
         added=first.added + 1,
@@ -116,12 +116,22 @@ def taught(model: Model, corpus: Corpus, rows: NDArray, sources: Indexes, target
             model, lessons = with_centre(model, target), lessons | {lesson: len(model.owners)}
         centres[sources == source] = lessons[lesson]
     model = given_to(model, corpus, rows, centres).with_pins(keys, centres)
-    first, offsets = model.layers[0], model.layers[0].offsets.copy()
-    for number in lessons.values():
-        place, owner = np.searchsorted(first.numbers, number), model.owners[number]
-        is_founding = owner >= 0 and np.argmax(model.owners == owner) == number
-        offsets[place] = 0 if first.sizes[place] >= (1 if is_founding else _LEAST_TO_TEACH) else -np.inf
-    return replace(model, layers=(replace(first, offsets=offsets), *model.layers[1:]), lessons=lessons)
+    first, floors = model.layers[0], model.layers[0].floors.copy()
+    for number in {*centres.tolist(), *pins[was_taught].tolist()}:
+        floors[np.searchsorted(first.numbers, number)] = _floor(model, corpus, number)
+    return replace(model, layers=(replace(first, floors=floors), *model.layers[1:]), lessons=lessons)
+
+
+def _floor(model: Model, corpus: Corpus, number: int) -> float:
+    """The least score that a taught centre asks of a document."""
+    owner, first = model.owners[number], model.layers[0]
+    is_founding = owner >= 0 and np.argmax(model.owners == owner) == number
+    rows = corpus.rows_with(np.sort(model.pinned_keys[model.pinned_centres == number])[:EXAMPLES])
+    if np.count_nonzero(rows >= 0) < (1 if is_founding else _LEAST_TO_TEACH):
+        return np.inf
+    parts = list(corpus.only(rows[rows >= 0]).each(first.representation.vectors))
+    vectors = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, format="csr")
+    return max(first.representation.least_score(vectors), float(first.poor_below[0]))
 
 
 def _sums_at(representation: Representation, k: int, batch: Batch, places: NDArray) -> csr_array:
@@ -147,7 +157,7 @@ def _widened(layer: Layer, representation: Representation) -> Layer:
 
 def _changed(layer: Layer, sums: csr_array, sizes: NDArray) -> Layer:
     total = csr_array(layer.sums + sums.astype(layer.sums.dtype))
-    if (sizes < 0).any() and isinstance(layer.representation, Words):
-        total.data[total.data < _RESIDUE] = 0
+    if (sizes < 0).any():
+        total.data[np.abs(total.data) < _RESIDUE] = 0
         total.eliminate_zeros()
     return replace(layer, sums=total, sizes=layer.sizes + sizes)

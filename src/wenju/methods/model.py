@@ -19,9 +19,7 @@ from wenju.arrays.kernels import Floats, Hashes, Indexes
 from wenju.arrays.sparse import Matrix
 from wenju.collection.assignments import UNASSIGNED, Assignments, Why
 from wenju.collection.batch import Batch
-from wenju.kmeans import novelty
 from wenju.represent import Representation
-from wenju.represent.words import Words
 
 NO_CENTRE = -1
 _CELLS_PER_STEP = 1 << 21  # bounds the memory of a table of documents by centres
@@ -34,7 +32,8 @@ class Layer:
     representation: Representation
     sums: csr_array  # of the members' vectors
     sizes: Floats  # how many members made each sum
-    offsets: Floats  # added to a centre's scores when documents choose; -inf shuts it out
+    offsets: Floats  # added to a centre's scores when documents choose
+    floors: Floats  # a centre takes no document with a lower score; inf shuts it out
     poor_below: Floats  # a score that few of the documents which made the centre would fall under
     numbers: Indexes  # each centre's place in `Model.owners`; NO_CENTRE leaves its documents where they were
     takes: Indexes | None = None  # the numbers of the centres whose documents it takes; None for all
@@ -51,7 +50,13 @@ class Layer:
         k = len(sizes)
         numbers = np.arange(k, dtype=np.int32)
         return cls(
-            representation, sums, sizes.astype(np.float64), np.zeros(k), np.full(k, poor_below), numbers
+            representation,
+            sums,
+            sizes.astype(np.float64),
+            np.zeros(k),
+            np.full(k, -np.inf),
+            np.full(k, poor_below),
+            numbers,
         )
 
     @cached_property
@@ -61,21 +66,16 @@ class Layer:
     @cached_property
     def gains(self) -> Floats:
         """What each centre's scores are multiplied by when documents choose."""
-        gains, fitted = np.ones(len(self.sizes)), len(self.sizes) - self.added
-        if self.added and isinstance(self.representation, Words):
-            gains[fitted:] = novelty.gains_of(
-                self.centres[fitted:],
-                self.sizes[fitted:],
-                *novelty.background(self.sums, self.centres[:fitted]),
-            )
-        return gains
+        if not self.added:
+            return np.ones(len(self.sizes))
+        return self.representation.gains(self.centres, self.sums, self.sizes, self.added)
 
     def choose(self, scores: Floats) -> NDArray[np.intp]:
-        """The place of each document's centre. It prefers any centre that it is related to."""
+        """The place of each document's centre. A centre whose floor it does not reach comes last."""
         if not self.added and not self.offsets.any():
             return scores.argmax(axis=1)
-        is_related = scores > self.representation.unrelated
-        return np.where(is_related, scores * self.gains + self.offsets, -np.inf).argmax(axis=1)
+        is_eligible = scores > np.maximum(self.floors, self.representation.unrelated)
+        return np.where(is_eligible, scores * self.gains + self.offsets, -np.inf).argmax(axis=1)
 
     @property
     def is_split(self) -> bool:
@@ -145,7 +145,7 @@ class Model:
             unrelated = layer.representation.unrelated
             best = layer.choose(found)
             top = found[everyone, best]
-            related = (top > unrelated) & np.isfinite(layer.offsets[best])
+            related = top > np.maximum(layer.floors[best], unrelated)
             taken = np.ones(len(pins), np.bool_) if layer.takes is None else np.isin(ends, layer.takes)
             if layer.is_split:
                 # To a document of another cluster, the nearer half is as near as the whole was.
@@ -156,7 +156,7 @@ class Model:
                 scores[:, layer.takes] = -np.inf
             else:
                 taken &= related & (pins == NO_CENTRE)
-            owned = np.flatnonzero((layer.numbers != NO_CENTRE) & np.isfinite(layer.offsets))
+            owned = np.flatnonzero((layer.numbers != NO_CENTRE) & (layer.floors < np.inf))
             scores[:, layer.numbers[owned]] = found[:, owned]
             places.append(np.where(taken, best, -1).astype(np.int32))
             taken &= layer.numbers[best] != NO_CENTRE

@@ -72,7 +72,7 @@ class Topics(Method):
         known = novelty.Known(
             layer.sums,
             centres,
-            layer.gains * np.isfinite(layer.offsets),
+            layer.gains * (layer.floors < np.inf),
             fitted,
             is_discovered & np.isin(layer.numbers, model.centres_of(*collection.cluster_ids)),
             sparse.widened(layer.examples, words.width),

@@ -32,6 +32,12 @@ class Representation(Protocol):
     def scores(self, vectors: Matrix, centres: Floats) -> Floats:
         """How well each vector fits each centre, as (vectors, centres). Higher is better."""
 
+    def gains(self, centres: Floats, sums: csr_array, sizes: NDArray, added: int) -> Floats:
+        """What to multiply each centre's scores by, so that the last `added` ones, if small, can compete."""
+
+    def least_score(self, vectors: Matrix) -> float:
+        """The lowest score that a document like these would have at their centre."""
+
     def why_unrelated(self, batch: Batch) -> list[int]:
         """For documents that are related to no centre, each one's `Why`."""
 

@@ -18,6 +18,7 @@ from wenju.runtime.notices import notice
 from wenju.settings import Settings
 
 _ROWS_FOR_MEDIAN = 1001  # any point amid the rows will do
+_REACH = 1.5  # times the distance of the farthest member
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,13 @@ class Columns:
         if self.metric == "cosine":
             return np.where(vectors.any(axis=1, keepdims=True), 1 - costs, -np.inf)
         return -np.sqrt(costs)
+
+    def gains(self, centres: Floats, sums: csr_array, sizes: NDArray, added: int) -> Floats:
+        return np.ones(len(sizes))
+
+    def least_score(self, vectors: NDArray) -> float:
+        farthest = float(self.scores(vectors, vectors.mean(axis=0, keepdims=True)).min())
+        return 1 - _REACH**2 * (1 - farthest) if self.metric == "cosine" else _REACH * farthest
 
     def why_unrelated(self, batch: Batch) -> list[int]:
         return [Why.ALL_ZEROS] * len(batch)

@@ -13,11 +13,16 @@ from wenju.arrays.kernels import Floats, Hashes
 from wenju.collection.assignments import Why
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
-from wenju.kmeans import topics
+from wenju.kmeans import novelty, topics
 from wenju.represent.sample import MOST_DOCUMENTS, least_frequencies
 from wenju.settings import Settings
 from wenju.terms.rules import Rules, is_character
 from wenju.terms.space import CHARACTER_WEIGHT, Space, TermCounts
+
+_LEAST_SHARE = (
+    0.5  # of a typical member's cosine; with less, a small centre takes texts that merely fit nothing
+)
+_MUCH_ALIKE = 0.25  # a cosine that only texts on one matter reach
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,19 @@ class Words:
 
     def scores(self, vectors: csr_array, centres: Floats) -> Floats:
         return np.minimum(sparse.multiply(vectors, centres.T), 1)
+
+    def gains(self, centres: Floats, sums: csr_array, sizes: NDArray, added: int) -> Floats:
+        scale = novelty.background(sums, centres[:-added])
+        return np.append(
+            np.ones(len(sizes) - added), novelty.gains_of(centres[-added:], sizes[-added:], *scale)
+        )
+
+    def least_score(self, vectors: csr_array) -> float:
+        if vectors.shape[0] == 1:
+            return _MUCH_ALIKE
+        together = np.zeros(vectors.shape[0], np.int32)
+        scores = topics.held_out_scores(vectors, together, sparse.group_sums(vectors, together, 1))
+        return min(_LEAST_SHARE * float(np.median(scores)), _MUCH_ALIKE)
 
     def why_unrelated(self, batch: Batch) -> list[int]:
         counts = batch.counts()
