@@ -1,7 +1,12 @@
-"""The date in a path, a page or a header."""
+"""Dates: the one inside a path, a page or a header, and a cell or a column in any usual spelling."""
 
-import datetime
 import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from enum import IntEnum
+from typing import NamedTuple
 
 _YEAR = r"((?:19|20)\d\d)"
 _DATE = re.compile(
@@ -11,13 +16,42 @@ _DATE = re.compile(
     re.ASCII,
 )
 
+ORDERS = ("ymd", "dmy", "mdy")
+_STRAY_SHARE = 0.2  # of its filled cells, a column of dates may hold this much else
+_YEARS = range(1800, 2200)
+_LONGEST_SPELLING = 64
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_TIME = re.compile(r"(?:[\s,]+(?:at\s+)?|(?<=\d)t|(?<=日))(?:[上下中]午\s*)?\d{1,2}(?:[:时時点點]|\d{4}).*")
+_DECORATION = re.compile(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b|(?<=\d)(?:st|nd|rd|th)\b|\(?(?:星期|周|週).\)?"
+)
+_COMPACT = re.compile(r"(\d{4})(\d\d)(?:(\d\d)(?:\d{4}|\d{6})?)?")
+_DOTTED_NUMBER = re.compile(r"\d+[.,]\d+|\d\.\d+\.\d\d|[-.].*")  # decimals, versions, negative numbers
+_SEPARATORS = re.compile(r"[\s,./\-年月日号號]+")
+
+
+class Unit(IntEnum):
+    DAY = 0
+    MONTH = 1
+    YEAR = 2
+
+
+class Moment(NamedTuple):
+    start: date
+    unit: Unit  # the finest that the cell gives
+
 
 def date_in(text: str) -> str | None:
     """The first valid date that is written year first, in ISO form."""
     if "20" in text or "19" in text:
         for match in _DATE.finditer(text):
             try:
-                return datetime.date(*map(int, filter(None, match.groups()))).isoformat()
+                return date(*map(int, filter(None, match.groups()))).isoformat()
             except ValueError:
                 continue
     return None
@@ -29,3 +63,61 @@ def stated_date(text: str) -> str | None:
 
     parts = parsedate(text) or parsedate(text + " 00:00")
     return date_in("-".join(map(str, parts[:3])) if parts else text)
+
+
+def column_readings(cells: Mapping[str, int]) -> list[dict[str, Moment]] | None:
+    """Each different way to read a column as dates, or None if it holds something else.
+
+    `cells` counts the column's distinct texts. Exactly one reading means that the column settles which
+    part is the day, as 05/03/2024 beside 25/03/2024 does. A reading leaves out the cells that are no date.
+    """
+    strays_left = _STRAY_SHARE * sum(size for cell, size in cells.items() if cell)
+    by_order: dict[str, dict[str, Moment]] = {order: {} for order in ORDERS}
+    for cell, size in cells.items():
+        if found := readings(cell):
+            by_order = {order: moments for order, moments in by_order.items() if order in found}
+            for order, moments in by_order.items():
+                moments[cell] = found[order]
+        elif cell and (strays_left := strays_left - size) < 0:
+            return None
+    candidates = list(by_order.values())
+    if candidates and not candidates[0]:
+        return None
+    return [moments for place, moments in enumerate(candidates) if moments not in candidates[:place]]
+
+
+def readings(cell: str) -> dict[str, Moment]:
+    """The cell's date under each of ORDERS that can read it; empty when it is no date."""
+    if len(cell) > _LONGEST_SPELLING:
+        return {}
+    text = _TIME.sub("", _DECORATION.sub(" ", unicodedata.normalize("NFKC", cell).lower()).strip())
+    if _DOTTED_NUMBER.fullmatch(text):
+        return {}
+    compact = _COMPACT.fullmatch(text)
+    parts = [part for part in (compact.groups() if compact else _SEPARATORS.split(text)) if part]
+    numbers = [part for part in parts if part not in _MONTHS]
+    if not (numbers and len(parts) <= 3 and all(number.isdecimal() for number in numbers)):
+        return {}
+    found = {}
+    for order in ORDERS:
+        with suppress(ValueError, OverflowError):
+            found[order] = _moment(dict(zip(_layout(parts, order, "年" in text), parts, strict=True)))
+    return found
+
+
+def _layout(parts: list[str], order: str, is_chinese: bool) -> str:
+    """Which part is which: `order`, unless the spelling itself says."""
+    if is_chinese or (len(parts[0]) == 4 and parts[0].isdecimal()):
+        return "ymd"[: len(parts)]
+    if len(parts) < 3:
+        return "my"
+    return "mdy" if parts[0] in _MONTHS else "dmy" if parts[1] in _MONTHS else order
+
+
+def _moment(parts: dict[str, str]) -> Moment:
+    year, month = int(parts["y"]), parts.get("m", "1")
+    if len(parts["y"]) == 2 and "d" in parts:
+        year += 2000 if year < 69 else 1900  # as strptime's %y
+    if year not in _YEARS:
+        raise ValueError(year)
+    return Moment(date(year, _MONTHS.get(month) or int(month), int(parts.get("d", 1))), Unit(3 - len(parts)))

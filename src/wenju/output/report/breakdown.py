@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from wenju.output.report.dates import ORDERS, Moment, Unit, readings
 from wenju.output.report.records import Breakdown
 from wenju.runtime.notices import notice
+from wenju.sources.dates import Moment, Unit, column_readings
 
 TOP_VALUES = 20
 _MOST_PERIODS = 120
-_STRAY_SHARE = 0.2  # of its filled cells, a column of dates may hold this much else
 _VALUE_CHARACTERS = 200
 
 
@@ -48,18 +47,11 @@ def _top_values(labels: list[str], sizes: list[int]) -> tuple[list[str], dict[in
 
 def _moments(column: str, labels: list[str], sizes: list[int]) -> dict[int, Moment]:
     """The date of each value that has one; nothing unless the column holds dates that read one way only."""
-    strays_left = _STRAY_SHARE * sum(size for label, size in zip(labels, sizes, strict=True) if label)
-    by_order: dict[str, dict[int, Moment]] = {order: {} for order in ORDERS}
-    for code, label in enumerate(labels):
-        if found := readings(label):
-            by_order = {order: moments for order, moments in by_order.items() if order in found}
-            for order, moments in by_order.items():
-                moments[code] = found[order]
-        elif label and (strays_left := strays_left - sizes[code]) < 0:
-            return {}
-    candidates = list(by_order.values())
-    if candidates and all(candidate == candidates[0] for candidate in candidates):
-        return candidates[0]
+    found = column_readings(dict(zip(labels, sizes, strict=True)))
+    if found is None:
+        return {}
+    if len(found) == 1:
+        return {code: found[0][label] for code, label in enumerate(labels) if label in found[0]}
     notice(
         f"The dates in {column!r} do not settle which part is the day, so they are counted as plain values; "
         "write them like 2024-03-05 for a trend."
