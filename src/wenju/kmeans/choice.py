@@ -16,6 +16,10 @@ from wenju.neighbors.matches import top_matches
 
 SAMPLE_ROWS = 8_000
 NEIGHBOURS = 60  # in a full sample; in fewer rows, that many would reach beyond a small subject
+TEXTS_PER_NEIGHBOUR = 40  # with a wider reach than that, a small corpus would lose its small subjects
+# Modularity is nearly level over a range of k. Long texts bear out the finer end of it, while short ones
+# fall into groups around single words. So the score is multiplied by k to a power that rises with length.
+LEAN_BY_TERMS = {25: -0.05, 35: 0.0, 75: 0.13}  # the power at so many terms a text
 AGREEMENT_POWER = 0.15  # enough to settle near-ties, of which modularity has many
 MOST_CLUSTERS = 200
 _NULL_ROWS = 600
@@ -52,9 +56,10 @@ def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state:
     linked = np.flatnonzero(np.diff(shared.indptr))
 
     def scoring(rows: Points) -> Scored:
-        neighbours = top_matches(
-            rows.matrix, rows.matrix, neighbour_count(rows), np.arange(len(rows), dtype=np.int32)
-        )
+        # A text's very nearest often share just one word or one story with it, so take up to twice as many.
+        usual = neighbour_count(rows)
+        count = min(max(len(rows) // TEXTS_PER_NEIGHBOUR, usual), 2 * usual)
+        neighbours = top_matches(rows.matrix, rows.matrix, count, np.arange(len(rows), dtype=np.int32))
         space = topics.embedded(rows.matrix, 1 + min(len(rows) // 30, 25), random_state)
         return Scored(space, modularity(neighbours.rows), float(neighbours.scores.mean()))
 
@@ -79,11 +84,11 @@ def choose(
     low, high = bounds
     high = max(low, min(high, len(points)) if high else min(MOST_CLUSTERS, len(points) // 3))
     space, score, _ = scoring(points)
-    agreement = _agreement(space, random) if points.is_sparse and len(space) >= _ROWS_TO_HALVE else None
+    weight = _weight(points, space, random) if points.is_sparse and len(space) >= _ROWS_TO_HALVE else None
     fits: dict[int, tuple[float, Fit]] = {}
     for fit in grown(space, single(space), sizes_to_try(low, high), random):
         k = len(fit.centres)
-        fits[k] = score(fit) * (agreement(fit) ** AGREEMENT_POWER if agreement else 1), fit
+        fits[k] = score(fit) * (weight(fit) if weight else 1), fit
         best = max(fits, key=lambda size: fits[size][0])
         if k > 4 * best + 8 and fits[k][0] < 0.85 * fits[best][0]:
             break
@@ -133,6 +138,13 @@ def grown(points: Points, fit: Fit, sizes: list[int], random: np.random.Generato
             fit = iterate(points, swaps.grow(points, fit, min(size - k, k), random), _LOOP)
         fit = swaps.improve(points, fit, _LOOP, 0, 1, random)
         yield fit
+
+
+def _weight(texts: Points, space: Points, random: np.random.Generator) -> Score:
+    """What settles near-ties between sizes. Fits must come in rising size."""
+    agreement = _agreement(space, random)
+    lean = np.interp(texts.matrix.nnz / len(texts), list(LEAN_BY_TERMS), list(LEAN_BY_TERMS.values()))
+    return lambda fit: float(agreement(fit) ** AGREEMENT_POWER * len(fit.centres) ** lean)
 
 
 def _agreement(points: Points, random: np.random.Generator) -> Score:
