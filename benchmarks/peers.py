@@ -74,11 +74,11 @@ def tuned_counts(texts: Iterable[str], language: str = "zh") -> Any:
     return CountVectorizer(**PRUNING, **word_options(language)).fit_transform(texts)
 
 
-def tuned_tfidf(texts: Iterable[str], language: str = "zh") -> Any:
+def tuned_tfidf(texts: Iterable[str], language: str = "zh", **pruning: float) -> Any:
     import numpy as np
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **PRUNING, **word_options(language))
+    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **PRUNING | pruning, **word_options(language))
     return vectorizer.fit_transform(texts)
 
 
@@ -110,6 +110,17 @@ def sib(texts: Iterable[str], k: int, language: str = "zh", random_state: int = 
 
 
 CLUSTERERS = {"tuned": tuned, "tutorial": tutorial, "sib": sib}
+
+
+def linkage(texts: Iterable[str], language: str = "zh", cuts: Iterable[float] = (0.15,)) -> list[Any]:
+    """The labels of average linkage on the tuned peer's TF-IDF, cut at each of these cosines."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+    from sklearn.metrics.pairwise import cosine_distances
+
+    distances = squareform(cosine_distances(tuned_tfidf(texts, language, min_df=1)), checks=False)
+    tree = hierarchy.linkage(distances, "average")
+    return [hierarchy.fcluster(tree, 1 - cut, "distance") for cut in cuts]
 
 
 def minhash(texts: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -177,7 +188,7 @@ class WithoutPandas:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "peer", choices=[*CLUSTERERS, "minhash", "neighbors", "vectorize", "segment", "table"]
+        "peer", choices=[*CLUSTERERS, "linkage", "minhash", "neighbors", "vectorize", "segment", "table"]
     )
     parser.add_argument("input", type=Path)
     parser.add_argument("-k", type=int, default=8)
@@ -197,6 +208,9 @@ def main() -> None:
         print_csv("id,cluster", enumerate(labels.tolist(), 1))
     elif args.peer == "vectorize":
         vectorize(read(args.input, args.encoding).values(), args.language, args.output)
+    elif args.peer == "linkage":
+        texts = read(args.input, args.encoding)
+        print_csv("id,cluster", zip(texts, linkage(texts.values(), args.language)[0].tolist(), strict=True))
     elif args.peer == "minhash":
         print_csv("id,kept", minhash(read(args.input, args.encoding)))
     elif args.peer == "neighbors":
