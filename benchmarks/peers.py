@@ -78,7 +78,9 @@ def tuned_tfidf(texts: Iterable[str], language: str = "zh", **pruning: float) ->
     import numpy as np
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **PRUNING | pruning, **word_options(language))
+    vectorizer = TfidfVectorizer(
+        sublinear_tf=True, dtype=np.float32, **PRUNING | pruning, **word_options(language)
+    )
     return vectorizer.fit_transform(texts)
 
 

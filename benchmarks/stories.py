@@ -111,7 +111,12 @@ def scaling(data: Path) -> Iterator[list]:
         before = None
         for name in names:
             run = harness.run(command(name, data))
-            yield [name, f"{run.seconds:.1f}", f"{run.seconds / before:.1f}" if before else "", f"{run.peak_mb:.0f}"]
+            yield [
+                name,
+                f"{run.seconds:.1f}",
+                f"{run.seconds / before:.1f}" if before else "",
+                f"{run.peak_mb:.0f}",
+            ]
             before = run.seconds
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wenju.api import cluster, dupes, editing, load, similar, table, vectorize
+    from wenju.api import cluster, dupes, editing, load, similar, stories, table, vectorize
     from wenju.clustering import Clustering
     from wenju.estimators import KMeans, Vectorizer
     from wenju.runtime.errors import InputError, UsageError, WenjuError
@@ -23,6 +23,7 @@ __all__ = [
     "load",
     "segment",
     "similar",
+    "stories",
     "table",
     "vectorize",
 ]

@@ -25,6 +25,7 @@ from wenju.settings import (
     K,
     ReadingOptions,
     Settings,
+    StoryOptions,
     TableOptions,
     TextOptions,
     VectorOptions,
@@ -48,6 +49,16 @@ def cluster(
     with threads.use(jobs):
         corpus = reading.read_collection(inputs, settings.reading, Counter(settings.cutter), scheduler)
         return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), trace), jobs)
+
+
+def stories(
+    inputs: Any, *, jobs: int | None = None, scheduler: Any = None, **options: Unpack[StoryOptions]
+) -> Clustering:
+    """Find the tight groups of any size, largest first. The other documents get the label -1."""
+    settings = Settings("stories", reading.title_of(inputs)).with_options(options, StoryOptions)
+    with threads.use(jobs):
+        corpus = reading.read_collection(inputs, settings.reading, Counter(settings.cutter), scheduler)
+        return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), None), jobs)
 
 
 def table(

@@ -105,6 +105,10 @@ class Clustering:
         return tree_of(self._collection)
 
     @property
+    def is_stories(self) -> bool:
+        return self._collection.is_stories
+
+    @property
     def metric(self) -> str:
         return self._collection.settings.metric
 
@@ -144,8 +148,12 @@ class Clustering:
         found = np.unique(self._collection.corpus.find(list(ids)))
         return {row.id: row.title for row in rows.assignments(self._collection, found[found >= 0])}
 
+    @property
+    def summary_columns(self) -> tuple[str, ...]:
+        return rows.summary_columns(self._collection)
+
     def summary(self) -> list[tuple[Any, ...]]:
-        """A row for each cluster: id, name, size, cohesion and keywords."""
+        """A row for each cluster: id, name, size, cohesion and keywords; for stories, more."""
         return rows.summary(self._collection)
 
     def overview(self) -> dict[str, Any]:
@@ -273,7 +281,7 @@ class Clustering:
         return f"<Clustering of {counted(len(self._collection.corpus), 'document')}, k={len(self.clusters)}>"
 
     def _repr_html_(self) -> str:
-        return notebook_table(rows.SUMMARY_COLUMNS, self.summary())
+        return notebook_table(self.summary_columns, self.summary())
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_finder": None}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypedDict
 
 from wenju.kmeans.points import METRICS
@@ -16,6 +16,7 @@ from wenju.tokens.dictionary import Entry, word_list
 from wenju.tokens.tokenizer import Tokenizer, WordSource
 
 MOST_CLUSTERS = 10_000
+LOOSEST, TIGHTEST = 0.25, 4  # past these, stories are whole topics, or only copies
 SCALES = ("zscore", "mean", "minmax", "none")
 
 K = int | str | tuple[int, int] | None
@@ -70,6 +71,16 @@ class ClusterOptions(VectorOptions, MethodOptions, total=False):
     sample_size: int | None
 
 
+class StoryOptions(ReadingOptions, total=False):
+    tightness: float
+    date_column: str | None
+    tokenizer: str
+    dictionary: WordSource
+    user_dict: WordSource
+    stop_words: WordSource
+    by: Names
+
+
 class TableOptions(MethodOptions, total=False):
     columns: Names
     metric: str
@@ -106,6 +117,9 @@ class Settings:
     metric: str = "cosine"
     scale: str | None = None
 
+    tightness: float = 1.0
+    date_column: str | None = None
+
     k: K = None
     method: str = "auto"
     init: str = "kmeans++"
@@ -123,6 +137,8 @@ class Settings:
         require_choice("metric", self.metric, METRICS)
         require_choice("scale", self.scale or SCALES[0], SCALES)
         _ = self.reading, self.cutter, self.search  # each checks its own part
+        if not (isinstance(self.tightness, Real) and LOOSEST <= self.tightness <= TIGHTEST):
+            raise UsageError(f"--tightness must be from {LOOSEST} to {TIGHTEST}, not {self.tightness!r}")
         low, high = self.bounds
         if not 1 <= low <= (high or low) <= MOST_CLUSTERS:
             raise UsageError(f"-k must be from 1 to {MOST_CLUSTERS:,}, and a range must rise, as in 5..20")

@@ -12,6 +12,7 @@ from wenju.collection.arrivals import Arrivals, sort_out
 from wenju.collection.assignments import Assignments, Why
 from wenju.collection.state import Collection
 from wenju.describe.clusters import changed_clusters, described, with_new_marked
+from wenju.describe.stories import with_trends
 from wenju.methods import method_for
 from wenju.runtime.notices import counted
 from wenju.settings import ReadingOptions
@@ -59,4 +60,5 @@ def _grown(old: Collection, arrivals: Arrivals) -> Collection:
     changed = changed_clusters(held.labels[kept], labels[: len(kept)])
     changed |= {*np.unique(labels[len(kept) :]).tolist(), *held.labels[selves[selves >= 0]].tolist()}
     names: dict[int, str | None] = {cluster.id: cluster.name for cluster in old.clusters}
-    return with_new_marked(described(new, names | dict.fromkeys(new_ids), changed), new_ids)
+    new = with_new_marked(described(new, names | dict.fromkeys(new_ids), changed), new_ids)
+    return with_trends(old, new) if new.is_stories else new

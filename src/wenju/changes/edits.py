@@ -36,7 +36,7 @@ def merge(old: Collection, keys: Sequence[ClusterKey]) -> Collection:
 
 def drop(old: Collection, key: ClusterKey) -> Collection:
     cluster = old.find(key).id
-    if len(old.clusters) == 1:
+    if len(old.clusters) == 1 and not old.is_stories:
         raise UsageError("the only cluster cannot be dropped")
     new = _absorbed(old, [cluster], UNASSIGNED)
     new.assignments.notes[old.assignments.labels == cluster] = Why.LEFT_OUT
@@ -91,6 +91,7 @@ def moved(old: Collection, rows: NDArray, target: int) -> Collection:
 def finished(old: Collection, new: Collection, names: Names, line: str) -> Collection:
     """Describe the clusters whose members changed, and record the edit."""
     changed = changed_clusters(old.assignments.labels, new.assignments.labels)
+    new = method_for(old.settings).after_edit(new, changed)
     return described(replace(new, named=new.named & names.keys()), names, changed).following(old, line)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wenju.cli import clustering, saved, texts
+from wenju.cli import clustering, saved, stories, texts
 from wenju.cli.messages import abandon_output, open_missing_streams, quiet_about_closed_pipes, tell
 from wenju.cli.wildcards import expanded
 from wenju.runtime.errors import WenjuError
@@ -16,6 +16,7 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 
 for command in (
     clustering.cluster,
+    stories.stories,
     texts.similar,
     texts.dupes,
     clustering.table,

@@ -47,12 +47,12 @@ def cluster(
 
     Example: wenju cluster news -k 9 -o out
     """
-    _check(output, force, no_report)
+    check_output(output, force, no_report)
     options |= {"min_df": min_df, "min_score": min_score, "sample_size": sample_size, "scheduler": scheduler}
     result = wenju.cluster(
         inputs, seed_words=_named(seed_words or []), by=by or (), trace=_tracer(trace, format), **options
     )
-    _finish(result, output, no_report, force, format, tree, truth)
+    finish(result, output, no_report, force, format, tree, truth)
 
 
 @o.shared(o.METHOD, o.ENCODING, o.ID_COLUMN, o.JOBS)
@@ -88,7 +88,7 @@ def table(
 
     Example: wenju table players.csv -k 3 --scale mean
     """
-    _check(output, force, no_report)
+    check_output(output, force, no_report)
     options |= {
         "metric": metric,
         "scale": scale,
@@ -96,7 +96,7 @@ def table(
     }
     centres = [_point(centre) for centre in seed_centre or []]
     result = wenju.table(file, seed_centres=centres, by=by or (), trace=_tracer(trace, format), **options)
-    _finish(result, output, no_report, force, format, tree, truth)
+    finish(result, output, no_report, force, format, tree, truth)
 
 
 @o.shared(o.READING, o.JOBS)
@@ -121,20 +121,20 @@ def assign(
     from wenju.output.rows import Assignment
 
     known = wenju.load(saved, jobs=options.pop("jobs"))
-    _check(output, force, no_report, known.edits)
+    check_output(output, force, no_report, known.edits)
     if output or discover or truth or scheduler or format == "json" or known.inertia is not None:
         result = known.assign(
             inputs, discover=discover, min_score=min_score, scheduler=scheduler, by=by or (), **options
         )
         if output or discover or truth or format != "table":
-            _finish(result, output, no_report, force, format, False, truth)
+            finish(result, output, no_report, force, format, False, truth)
             return
         print_rows(format, Assignment._fields, result.assignments())
     else:
         print_rows(format, Assignment._fields, known.stream(inputs, min_score=min_score, **options))
 
 
-def _check(output: Path | None, force: bool, no_report: bool, edits: tuple[str, ...] = ()) -> None:
+def check_output(output: Path | None, force: bool, no_report: bool, edits: tuple[str, ...] = ()) -> None:
     """Before the work, not after it."""
     if output:
         from wenju.changes.saving import Claim, check
@@ -142,7 +142,7 @@ def _check(output: Path | None, force: bool, no_report: bool, edits: tuple[str, 
         check(output, Claim(force, edits=set(edits), report=not no_report))
 
 
-def _finish(
+def finish(
     result: "Clustering",
     output: Path | None,
     no_report: bool,
@@ -150,12 +150,13 @@ def _finish(
     format: str,
     tree: bool,
     truth: str | None,
+    all: bool = False,
 ) -> None:
     agreement = result.evaluate(truth) if truth else None
     if output:
         result.save(output, report=not no_report, force=force)
         notice(f"Saved to {output}." if no_report else f"Saved to {output}; open {output / 'report.html'}.")
-    print_result(result, format)
+    print_result(result, format, all)
     print_extras(result, format, tree, agreement)
 
 

@@ -63,9 +63,10 @@ TOKENS = [
     _option("dictionary", Path | None, None, "Words", "A dictionary to use in place of jieba's.", "--dict"),
     _option("user_dict", Path | None, None, "Words", "Words to add: one a line, with an optional count."),
 ]
+STOP_WORDS = [_option("stop_words", Path | None, None, "Words", "More words to ignore, one a line.")]
 TERMS = [
     *TOKENS,
-    _option("stop_words", Path | None, None, "Words", "More words to ignore, one a line."),
+    *STOP_WORDS,
     _option("weighting", Literal["tfidf", "tf"], "tfidf", "Words", "How terms are weighted."),
 ]
 MAX_DF = [_option("max_df", float, 1.0, "Words", "Ignore terms in more than this share of the documents.")]
@@ -123,6 +124,7 @@ MinDf = Annotated[
 Trace = Annotated[
     bool, Option("--trace", help="Show each pass's distances, members and centres.", rich_help_panel="Method")
 ]
+All = Annotated[bool, Option("--all", help="List every story, not only the 20 largest.")]
 Tree = Annotated[bool, Option("--tree", help="Also show which clusters are related.")]
 Scheduler = Annotated[str | None, Option("--scheduler", help="Run on this Dask cluster.", metavar="ADDRESS")]
 

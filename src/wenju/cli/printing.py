@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from wenju.cli.messages import end_progress
 from wenju.output import tables
 from wenju.output.jsontext import json_text
+from wenju.runtime.notices import notice
 from wenju.runtime.terminal import printable
 
 if TYPE_CHECKING:
@@ -64,10 +65,14 @@ def print_rows(
         say("  ".join(cells).rstrip(), stream)
 
 
-def print_result(result: "Clustering", format: str) -> None:
+def print_result(result: "Clustering", format: str, all: bool = False) -> None:
     if format == "json":
         rows = [row._asdict() for row in result.assignments()]
         print(json_text(result.overview() | {"assignments": rows}), file=for_programs())
+    elif format == "table" and result.is_stories:
+        from wenju.cli.story_printing import print_stories
+
+        print_stories(result, all)
     elif format == "table":
         print_clusters(result)
     elif format == "csv" and not sys.stdout.isatty():
@@ -79,7 +84,9 @@ def print_result(result: "Clustering", format: str) -> None:
 
 
 def print_extras(result: "Clustering", format: str, tree: bool, truth: "Agreement | None") -> None:
-    if tree:
+    if tree and result.is_stories:
+        notice("Stories have no tree; `wenju cluster` shows which subjects are related.")
+    elif tree:
         _print_tree(result, aside(format))
     if truth:
         _print_agreement(truth, aside(format))

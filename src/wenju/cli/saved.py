@@ -9,6 +9,7 @@ from typer import Argument, Option
 import wenju
 from wenju.cli import options as o
 from wenju.cli.printing import print_change, print_extras, print_result, print_rows, say
+from wenju.cli.story_printing import print_trends
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
 
@@ -31,6 +32,7 @@ def show(
     cluster: Annotated[str | None, Argument(help="An id or a name; `unassigned` for the rest.")] = None,
     n: Annotated[int | None, Option("-n", min=1, help="With CLUSTER: only its best so many.")] = None,
     format: o.Format = "table",
+    all: o.All = False,
     tree: o.Tree = False,
     truth: o.Truth = None,
 ) -> None:
@@ -38,7 +40,7 @@ def show(
 
     Example: wenju show out 3 -n 20
     """
-    from wenju.output.rows import SUMMARY_COLUMNS, Assignment
+    from wenju.output.rows import Assignment
 
     result = wenju.load(saved)
     if cluster is not None:
@@ -46,9 +48,9 @@ def show(
         columns = ("id", "score", "note", "title") if format == "table" else Assignment._fields
         print_rows(format, columns, ([getattr(row, column) for column in columns] for row in members))
     elif format in ("csv", "jsonl"):
-        print_rows(format, SUMMARY_COLUMNS, result.summary())
+        print_rows(format, result.summary_columns, result.summary())
     else:
-        print_result(result, format)
+        print_result(result, format, all)
     print_extras(result, format, tree, result.evaluate(truth) if truth else None)
 
 
@@ -67,7 +69,7 @@ def add(
     came += f", replaced {result.change.replaced:,} that changed" if result.change.replaced else ""
     came += f"; {result.change.unchanged:,} already there" if result.change.unchanged else ""
     say(f"{came}.")
-    print_change(result, result.change)
+    (print_trends if result.is_stories else print_change)(result, result.change)
 
 
 @o.shared(o.JOBS)

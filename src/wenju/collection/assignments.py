@@ -25,10 +25,11 @@ class Why(IntEnum):
     WAITING = 8
     LEFT_OUT = 9
     LIKE_LEFT_OUT = 10
+    ALONE = 11
 
 
 # A document with one of these notes has terms, and the user has not decided on it.
-UNDECIDED = (Why.FINE, Why.POOR_FIT, Why.BELOW_MINIMUM, Why.UNKNOWN_TERMS)
+UNDECIDED = (Why.FINE, Why.POOR_FIT, Why.BELOW_MINIMUM, Why.UNKNOWN_TERMS, Why.ALONE)
 
 NOTES = {
     Why.FINE: "",
@@ -42,6 +43,7 @@ NOTES = {
     Why.WAITING: "waiting for others like it",
     Why.LEFT_OUT: "left out by the user",
     Why.LIKE_LEFT_OUT: "like documents that the user left out",
+    Why.ALONE: "in no story",
 }
 
 

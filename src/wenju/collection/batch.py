@@ -15,6 +15,7 @@ from wenju.arrays.sparse import matrix_of
 from wenju.arrays.utf8 import Utf8
 from wenju.sources import Document, Item, Note, Skipped, title_of
 from wenju.sources.pages import boilerplate
+from wenju.sources.pages.headlines import headline_of
 from wenju.terms.counts import Counts, Words, count
 from wenju.terms.strings import Strings
 from wenju.tokens.tokenizer import Tokenizer
@@ -134,6 +135,18 @@ class Batch:
     def title_bytes(self) -> Utf8:
         return self._pieces(2 * self.rows)
 
+    def fields(self) -> list[dict[str, Any]]:
+        """Each text's own columns, more quickly than through `documents`. A lone text column holds None."""
+        return [record[0] for record in self._records()]
+
+    def headlines(self) -> list[str]:
+        """As `titles`, but a page's is without the name of its site."""
+        titles = self.titles()
+        if pages := [place for place, record in enumerate(self._records()) if record[3]]:
+            for place, text in zip(pages, self.only(np.array(pages)).texts(), strict=True):
+                titles[place] = headline_of(titles[place], text)
+        return titles
+
     def documents(self) -> list[Document]:
         """The documents as they were read, but without their ids, which the corpus holds."""
         records, rows = orjson.loads(self.arrays["records"].data), self.rows.tolist()
@@ -148,6 +161,10 @@ class Batch:
             path = path if isinstance(path, str) else "".join(map(chr, path))
             documents.append(Document("", text, fields, tuple(text_columns), path, page))
         return documents
+
+    def _records(self) -> list[list[Any]]:
+        records = orjson.loads(self.arrays["records"].data)
+        return [records[row] for row in self.rows.tolist()]
 
     def _pieces(self, places: NDArray) -> Utf8:
         if self.is_table:

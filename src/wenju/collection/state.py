@@ -38,6 +38,12 @@ class Cluster:
     cohesion: float  # the members' mean score
     centre: dict[str, float] | None = None  # of a table's rows, in the original units
     new: bool = False  # formed by the latest documents that came
+    # Only stories have these, and `sites` and the dates only if their documents do.
+    texts: int | None = None  # once reprints are folded
+    sites: int | None = None
+    first: str | None = None  # such as 2024-03-05
+    last: str | None = None
+    trend: str | None = None  # at the latest addition: new, grew, quiet (it has just stopped) or old
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ class Collection:
     @property
     def is_table(self) -> bool:
         return self.settings.kind == "table"
+
+    @property
+    def is_stories(self) -> bool:
+        return self.settings.kind == "stories"
 
     @property
     def cluster_ids(self) -> list[int]:

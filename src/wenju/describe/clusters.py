@@ -17,6 +17,7 @@ from wenju.collection.state import Cluster, Collection
 from wenju.describe.keywords import find_keywords
 from wenju.describe.names import name_of
 from wenju.describe.profiles import traits
+from wenju.describe.stories import described_stories
 from wenju.describe.tree import Join, cluster_tree
 from wenju.kmeans.points import Points
 from wenju.neighbors.duplicate_kernels import Shingled
@@ -48,6 +49,8 @@ def described(
 
     Only those in `changed` are described anew; by default, all.
     """
+    if collection.is_stories:
+        return described_stories(collection, names, changed)
     progress("Naming the clusters")
     ids, old = sorted(names), {cluster.id: cluster for cluster in collection.clusters}
     members, representation = (

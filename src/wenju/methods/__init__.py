@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from wenju.methods.base import Method
     from wenju.settings import Settings
 
-_MODULES = {"topics": "topics", "table": "numbers"}
+_MODULES = {"topics": "topics", "table": "numbers", "stories": "stories"}
 
 
 def method_for(settings: "Settings") -> "Method":

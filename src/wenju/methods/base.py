@@ -1,7 +1,7 @@
 """The interface of a method, and what all methods with centres do alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -45,6 +45,48 @@ class Method(ABC):
         """Clusters for a new corpus."""
 
     @abstractmethod
+    def placer(self, collection: Collection) -> Callable[[Batch], Assignments]:
+        """A function that places new documents, and can be sent to a Dask worker."""
+
+    @abstractmethod
+    def recalled(self, collection: Collection, keys: Hashes, found: Assignments) -> Assignments:
+        """`found`, corrected for the new documents that are copies of ones which are here."""
+
+    @abstractmethod
+    def split(self, collection: Collection, cluster: int, settings: Settings) -> Collection:
+        """Divide a cluster. One part keeps its id."""
+
+    @abstractmethod
+    def grow(self, collection: Collection, rows: NDArray) -> Collection:
+        """Take in the new documents at `rows`, which are the last ones."""
+
+    @abstractmethod
+    def discover(self, collection: Collection, rows: NDArray, arrived: int) -> tuple[Collection, NDArray]:
+        """Form new clusters among the placed documents at `rows`. Also returns those that fit poorly."""
+
+    def place(self, collection: Collection, corpus: Corpus) -> Assignments:
+        found = Assignments.join(list(corpus.each(self.placer(collection))))
+        return self.recalled(collection, corpus.keys, found)
+
+    # An edit calls these three. A method needs either the first two, or the last.
+
+    def rate(self, collection: Collection, rows: NDArray) -> Collection:
+        """Score the documents at `rows` again."""
+        return collection
+
+    def teach(self, collection: Collection, rows: NDArray, sources: Indexes, target: int) -> Collection:
+        """Learn from a move."""
+        return collection
+
+    def after_edit(self, collection: Collection, changed: Set[int]) -> Collection:
+        """Bring the clusters whose members have changed up to date."""
+        return collection
+
+
+class CentreMethod(Method):
+    """Each document goes to its nearest centre."""
+
+    @abstractmethod
     def parts(self, collection: Collection, members: NDArray, settings: Settings) -> Layer:
         """Centres that divide these documents."""
 
@@ -53,12 +95,7 @@ class Method(ABC):
         """Look for new subjects among the distinct documents at `rows`, which are among `arrived` in all."""
 
     def placer(self, collection: Collection) -> Callable[[Batch], Assignments]:
-        """A function that places new documents, and can be sent to a Dask worker."""
         return partial(collection.model.place, min_score=collection.settings.min_score)
-
-    def place(self, collection: Collection, corpus: Corpus) -> Assignments:
-        found = Assignments.join(list(corpus.each(self.placer(collection))))
-        return self.recalled(collection, corpus.keys, found)
 
     def recalled(self, collection: Collection, keys: Hashes, found: Assignments) -> Assignments:
         """A copy of a document that is here goes where that one is, though the centres have moved since."""

@@ -19,7 +19,7 @@ from wenju.kmeans.number_choice import choose_for_numbers
 from wenju.kmeans.rows import Distinct
 from wenju.kmeans.solver import solve
 from wenju.methods import fitting
-from wenju.methods.base import Fitted, Method, Trace
+from wenju.methods.base import CentreMethod, Fitted, Trace
 from wenju.methods.model import Layer, Model
 from wenju.methods.seeds import require_different, seed_documents
 from wenju.methods.tracing import tracer, with_copies
@@ -33,7 +33,7 @@ _FAR = 1.5  # times the distance of a poor fit; the tail of a known cluster seld
 _CELLS_IN_FLOAT64 = 5_000_000  # a larger table in float32 stays so, to save memory
 
 
-class Numbers(Method):
+class Numbers(CentreMethod):
     def fit(self, corpus: Corpus, settings: Settings, trace: Trace = None) -> Fitted:
         values = corpus.values(np.arange(len(corpus)))
         columns = Columns.of(values[corpus.by_content], settings)

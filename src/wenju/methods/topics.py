@@ -21,10 +21,11 @@ from wenju.kmeans.points import Points
 from wenju.kmeans.solver import Search, solve
 from wenju.kmeans.topics import Seeds
 from wenju.methods import fitting
-from wenju.methods.base import Fitted, Method, Trace
+from wenju.methods.base import CentreMethod, Fitted, Trace
 from wenju.methods.learning import EXAMPLES, FIXED_POINT, whole_sums
 from wenju.methods.model import Layer, Model
 from wenju.methods.seeds import seed_documents, text_seeds
+from wenju.methods.story_hint import point_to_stories
 from wenju.methods.tracing import tracer, with_copies
 from wenju.represent.sample import Sample, choose_rows, rules_for, vectorise
 from wenju.represent.vectorizing import plain_matrix
@@ -37,7 +38,7 @@ POOR_SHARE = 0.05  # of the documents that made the centres, this many would cou
 _HELD_OUT_ROWS = 1_000  # enough to tell that share
 
 
-class Topics(Method):
+class Topics(CentreMethod):
     def fit(self, corpus: Corpus, settings: Settings, trace: Trace = None) -> Fitted:
         progress("Choosing terms")
         documents = seed_documents(corpus, settings)
@@ -46,6 +47,8 @@ class Topics(Method):
         if not is_whole:
             notice(f"Learning from a sample of {counted(len(rows), 'document')}, then passing over all.")
         sample = vectorise(rows, corpus.counts(rows), rules_for(corpus, settings), settings)
+        if settings.kind == "topics":  # and not the split of a story
+            point_to_stories(sample.vectors)
         seeds = text_seeds(corpus, sample, documents, settings) if settings.seeds else None
         layer, choice = learn(corpus, sample, settings, seeds, trace)
         model = Model.of(layer if is_whole else _passed_over_all(corpus, layer, settings))

@@ -32,7 +32,7 @@ def to_file(collection: Collection, path: Path, force: bool) -> None:
     if suffix == ".xlsx":
         from wenju.output.workbook import Sheet, write_xlsx
 
-        summary = Sheet("summary", rows.SUMMARY_COLUMNS, rows.summary(collection))
+        summary = Sheet("summary", rows.summary_columns(collection), rows.summary(collection))
         write_xlsx(path, [Sheet("documents", *_exported(collection, typed=True)), summary])
     else:
         (write_csv if suffix == ".csv" else write_jsonl)(path, *_exported(collection))

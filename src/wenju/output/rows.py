@@ -18,6 +18,7 @@ from wenju.describe.clusters import tree_of
 from wenju.runtime.errors import UsageError
 
 SUMMARY_COLUMNS = ("cluster", "name", "size", "cohesion", "keywords")
+_STORY_COLUMNS = ("texts", "sites", "first", "last", "trend")
 ADDED = "added"
 
 
@@ -61,8 +62,16 @@ def assignments(collection: Collection, rows: NDArray | None = None) -> Iterator
         yield from assignments_of(collection, corpus.id_bytes.take(span).texts(), held.take(span), titles)
 
 
+def summary_columns(collection: Collection) -> tuple[str, ...]:
+    return SUMMARY_COLUMNS + (_STORY_COLUMNS if collection.is_stories else ())
+
+
 def summary(collection: Collection) -> list[tuple[Any, ...]]:
-    return [(c.id, c.name, c.size, c.cohesion, ", ".join(c.keywords)) for c in collection.clusters]
+    more = summary_columns(collection)[len(SUMMARY_COLUMNS) :]
+    return [
+        (c.id, c.name, c.size, c.cohesion, ", ".join(c.keywords), *(getattr(c, name) for name in more))
+        for c in collection.clusters
+    ]
 
 
 def reasons(collection: Collection) -> dict[str, int]:

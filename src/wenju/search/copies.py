@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wenju.arrays.sparse import offsets
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
-from wenju.neighbors.duplicate_kernels import Shingled
+from wenju.neighbors.duplicate_kernels import Groups, Shingled
 from wenju.neighbors.duplicates import find_duplicates
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice, progress
@@ -16,6 +16,7 @@ from wenju.tokens.tokenizer import letters_and_digits
 
 SHINGLE = 5
 LOWEST_THRESHOLD = 0.1
+USUAL_THRESHOLD = 0.8
 
 
 class Copy(NamedTuple):
@@ -31,11 +32,16 @@ def check_threshold(threshold: float) -> None:
         raise UsageError(f"--threshold must be from {LOWEST_THRESHOLD} to 1, not {threshold}")
 
 
+def originals(corpus: Corpus, threshold: float) -> Groups:
+    """For each document, the one that it is a copy of, or itself."""
+    symbols, lengths = map(np.concatenate, zip(*corpus.each(_symbols), strict=True))
+    return find_duplicates(Shingled(symbols, offsets(lengths), SHINGLE), threshold)
+
+
 def find_copies(corpus: Corpus, threshold: float) -> list[Copy]:
     """The members of each group of two or more, largest group first, and in each the kept copy first."""
     progress("Comparing the documents")
-    symbols, lengths = map(np.concatenate, zip(*corpus.each(_symbols), strict=True))
-    kept, similarity = find_duplicates(Shingled(symbols, offsets(lengths), SHINGLE), threshold)
+    kept, similarity = originals(corpus, threshold)
     sizes = np.bincount(kept)[kept]
     rows = np.flatnonzero(sizes > 1)
     rows = rows[np.lexsort((-similarity[rows], kept[rows] != rows, kept[rows], -sizes[rows]))]

@@ -93,7 +93,7 @@ def _summary(report: Report, share: float) -> dict[str, Any]:
         "total": report.total,
         "unassigned": report.unassigned,
         "lowerIsBetter": report.lower_is_better,
-        "clusterCount": len(report.clusters),
+        "clusterCount": len(report.clusters) + report.omitted_clusters,
         "clusters": [
             {
                 "id": cluster.id,
@@ -103,6 +103,11 @@ def _summary(report: Report, share: float) -> dict[str, Any]:
                 "cohesion": cluster.cohesion,
                 "isNew": cluster.new,
             }
+            | (
+                {"texts": cluster.texts, "sites": cluster.sites, "dates": cluster.dates}
+                if cluster.texts
+                else {}
+            )
             for cluster in clusters
         ],
         "tree": report.tree if len(clusters) == len(report.clusters) else [],

@@ -16,6 +16,9 @@ class Cluster:
     cohesion: float | None = None
     typical: Numbers = ()  # indexes into Documents, best first
     new: bool = False  # formed by the latest documents that came
+    texts: int | None = None  # a story's, once reprints are folded
+    sites: int | None = None
+    dates: Sequence[str] = ()  # the first and, if it differs, the last
 
 
 class Merge(NamedTuple):
@@ -88,3 +91,4 @@ class Report:
     breakdowns: Sequence[Breakdown] = ()
     table: Table | None = None
     lower_is_better: bool = False  # scores are distances
+    omitted_clusters: int = 0  # smaller ones, which `clusters` leaves out

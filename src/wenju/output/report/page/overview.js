@@ -34,7 +34,7 @@ function overviewSection() {
   return paged(el("div.cards"), clustersBySize, 24, clusterCard);
 }
 
-function clusterCard({ id, size, keywords, cohesion, typical, colour, isNew }) {
+function clusterCard({ id, size, keywords, cohesion, typical, colour, isNew, texts, sites, dates }) {
   return el(
     "article.card.cluster",
     { style: { "--colour": colour } },
@@ -45,6 +45,9 @@ function clusterCard({ id, size, keywords, cohesion, typical, colour, isNew }) {
       {},
       isNew && el("span.tag.new", {}, t("newCluster")),
       el("span", {}, `#${id} · ${percent(size, summary.total)}`),
+      texts && el("span", {}, t("storyTexts", { count: texts })),
+      sites && el("span", {}, t("storySites", { count: sites })),
+      dates?.length && el("span", {}, dates.join(" – ")),
       cohesion != null &&
         el("span", {}, t(summary.lowerIsBetter ? "meanDistance" : "cohesion", { value: fixed(cohesion) })),
     ),

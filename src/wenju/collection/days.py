@@ -1,0 +1,138 @@
+"""The day of each document, from whichever of its own columns holds a date."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.runtime.errors import UsageError
+from wenju.runtime.notices import counted, notice
+from wenju.sources.dates import ORDERS, Unit, readings, stated_date
+from wenju.sources.values import as_text
+
+NO_COLUMN = "none"
+
+# Names of columns, the likeliest to say when a text appeared first.
+_NAMES = [
+    re.compile(pattern)
+    for pattern in (
+        r"^(date|日期)$",
+        r"publish|^pub|posted|发布|發[布佈]|发表|發表|刊登",
+        r"creat|创建|創建|提交",
+        r"(^|[^a-z])(date|time|day|datetime|timestamp)([^a-z]|$)|日期|时间|時間",
+    )
+]
+# Dates of something else than the text, and names that may hold a date by chance.
+_OTHER_DATES = re.compile(
+    r"birth|^dob$|expir|(^|_)due|regist|^(id|folder|added)$|生日|出生|到期|截止|注册|註冊"
+)
+_FULL_DATE = re.compile(r"(?=.*(19|20)\d\d).*\D.*")  # what a column of any other name must hold
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d\d:)")
+_UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")
+_LONGEST_CELL = 64
+
+Readings = tuple[int, ...]  # a day's number under each of ORDERS, or 0
+_NO_DAY = (0,) * len(ORDERS)
+
+
+class Days(NamedTuple):
+    by_order: NDArray[np.int32]  # (documents, ORDERS)
+    columns: frozenset[str]  # those that gave a day
+    unread: list[str]  # for each document without a day, the cell that should have held one
+
+    @classmethod
+    def of(cls, corpus: Corpus, column: str | None) -> "Days":
+        """`column` names the column, or is None to find it, or NO_COLUMN."""
+        parts = list(corpus.each(partial(cls.in_batch, column=column)))
+        columns = frozenset().union(*(part.columns for part in parts))
+        unread = [cell for part in parts for cell in part.unread]
+        return cls(np.concatenate([part.by_order for part in parts]), columns, unread)
+
+    @classmethod
+    def in_batch(cls, batch: Batch, column: str | None) -> "Days":
+        if column == NO_COLUMN:
+            return cls(np.zeros((len(batch), len(ORDERS)), np.int32), frozenset(), [])
+        days, names, cells = zip(*(_day_in(fields, column) for fields in batch.fields()), strict=True)
+        return cls(np.array(days, np.int32), frozenset(filter(None, names)), [*filter(None, cells)])
+
+    @property
+    def orders(self) -> NDArray[np.intp]:
+        """Those of ORDERS that read the most dates."""
+        read = np.count_nonzero(self.by_order, axis=0)
+        return np.flatnonzero(read == read.max())
+
+    def numbers(self, orders: NDArray | None = None) -> NDArray[np.float32]:
+        """As `date.toordinal` counts; NaN where there is no date, or these orders disagree on it."""
+        days = self.by_order[:, self.orders if orders is None else orders]
+        return np.where((days == days[:, :1]).all(axis=1) & (days[:, 0] > 0), days[:, 0], np.nan).astype(
+            np.float32
+        )
+
+    def explain(self, column: str | None) -> None:
+        """Say which dates are used, and which could not be."""
+        if column not in (None, NO_COLUMN) and not self.columns:
+            raise UsageError(f"--date-column: no column {column!r} holds a date, such as 2024-03-05")
+        if self.columns - {"date"}:
+            names = " and ".join(map(repr, sorted(self.columns)))
+            notice(f"Taking the dates from {names}; --date-column names another column, or none.")
+        if unsettled := np.count_nonzero(np.isnan(self.numbers()) & self.by_order.any(axis=1)):
+            notice(
+                f"Ignoring {counted(int(unsettled), 'date')} in which it is unclear which part is the day; "
+                "write them like 2024-03-05."
+            )
+        if self.unread and self.columns:
+            notice(
+                f"Ignoring {counted(len(self.unread), 'date')} without a day, such as {min(self.unread)!r}."
+            )
+
+
+def written(day: float) -> str | None:
+    return None if np.isnan(day) else date.fromordinal(int(day)).isoformat()
+
+
+def _day_in(fields: Mapping[str, Any], column: str | None) -> tuple[Readings, str, str]:
+    """The readings and their column; or, failing those, a cell that is named as a date but is none."""
+    unread = ""
+    for name, is_named in _candidates(tuple(fields), column):
+        if not (cell := as_text(fields[name]).strip()):
+            continue
+        if is_named or (len(cell) <= _LONGEST_CELL and _FULL_DATE.fullmatch(cell)):
+            iso = _ISO_DAY.match(cell)  # Without its time, a cell is far more often in the cache.
+            if any(days := _readings(iso[0] if iso else cell[: _LONGEST_CELL + 1], is_named)):
+                return days, name, ""
+        if is_named:
+            unread = unread or cell[:_LONGEST_CELL]
+    return _NO_DAY, "", unread
+
+
+@lru_cache(256)
+def _candidates(names: tuple[str, ...], column: str | None) -> list[tuple[str, bool]]:
+    """The columns to try, in order, and whether each one's name says that it holds dates."""
+    if column is not None:
+        return [(name, True) for name in names if name.casefold() == column.casefold()]
+    ranked = []
+    for name in names:
+        plain = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip()).lower()
+        if not _OTHER_DATES.search(plain):
+            ranked.append(
+                (next((n for n, hint in enumerate(_NAMES) if hint.search(plain)), len(_NAMES)), name)
+            )
+    return [(name, rank < len(_NAMES)) for rank, name in sorted(ranked)]
+
+
+@lru_cache(20_000)
+def _readings(cell: str, is_named: bool) -> Readings:
+    found = readings(cell)
+    if not found and is_named:
+        seconds = _UNIX_TIME.fullmatch(cell)
+        found = readings(
+            str(datetime.fromtimestamp(int(seconds[1]), UTC)) if seconds else stated_date(cell) or ""
+        )
+    days = {order: moment.start.toordinal() for order, moment in found.items() if moment.unit is Unit.DAY}
+    return tuple(days.get(order, 0) for order in ORDERS)

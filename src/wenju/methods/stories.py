@@ -1,0 +1,192 @@
+"""Stories: tight groups of any size, with the other documents left alone.
+
+A story has no saved centre. It is its documents, whose vectors are made again whenever they are needed, so
+corrections need no teaching and a result holds nothing the size of stories by terms.
+"""
+
+from collections.abc import Callable, Set
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.hashing import hash_rows
+from wenju.arrays.kernels import Floats, Hashes, Indexes
+from wenju.collection.assignments import UNASSIGNED, Assignments, Why
+from wenju.collection.batch import Batch
+from wenju.collection.corpus import Corpus
+from wenju.collection.days import Days
+from wenju.collection.state import Collection
+from wenju.methods import topics
+from wenju.methods.base import Fitted, Method, Trace
+from wenju.methods.model import Model
+from wenju.neighbors.near_kernels import APART_DAYS
+from wenju.neighbors.stories import Placer, centre_scores, find_stories
+from wenju.represent.leads import Leads, identities
+from wenju.runtime.errors import UsageError
+from wenju.runtime.notices import progress
+from wenju.settings import Settings
+
+_BACKGROUND = 5_000  # documents that show which terms are common, when only a few stories are scored
+_LEFT_OUT = (Why.LEFT_OUT, Why.LIKE_LEFT_OUT)
+
+
+class _Texts:
+    """A corpus as the engine wants it: a row for each distinct text and day, ordered by content."""
+
+    def __init__(self, corpus: Corpus, settings: Settings, days: Floats, labels: Indexes) -> None:
+        """Copies share a row only if their `labels` are the same too."""
+        progress("Weighing the words")
+        contents = np.concatenate(list(corpus.each(identities)))
+        marks = np.stack([contents, np.nan_to_num(days).astype(np.int64), labels], axis=1)
+        _, firsts, self.row_of = np.unique(hash_rows(marks), return_index=True, return_inverse=True)
+        distinct = corpus.only(firsts)
+        self.leads = Leads.of(distinct, settings)
+        self.rows = self.leads.matrix(distinct, np.searchsorted(np.sort(firsts), firsts))
+        self.days, self.labels = days[firsts], labels[firsts]
+
+
+class Stories(Method):
+    def fit(self, corpus: Corpus, settings: Settings, trace: Trace = None) -> Fitted:
+        days = Days.of(corpus, settings.date_column)
+        days.explain(settings.date_column)
+        found = _linked(corpus, settings, days.numbers(), Assignments.empty(len(corpus)), 0)
+        return Fitted(Model((), np.zeros(0, np.int32), int(found.labels.max()) + 1), found, {}, None)
+
+    def grow(self, collection: Collection, rows: NDArray) -> Collection:
+        """New documents join stories, or start them with each other and with old ones that stood alone."""
+        _require_whole_stories(collection)
+        corpus, settings, held = collection.corpus, collection.settings, collection.assignments
+        Days.of(corpus.only(rows), settings.date_column).explain(None)
+        followed = self.recalled(collection, corpus.keys[rows], held.take(rows))
+        return _with_arrivals(replace(collection, assignments=held.updated(rows, followed)), rows)
+
+    def discover(self, collection: Collection, rows: NDArray, arrived: int) -> tuple[Collection, NDArray]:
+        alone = rows[collection.assignments.labels[rows] == UNASSIGNED]
+        return _with_arrivals(collection, alone) if len(alone) else collection, rows[:0]
+
+    def placer(self, collection: Collection) -> Callable[[Batch], Assignments]:
+        _require_whole_stories(collection)
+        corpus, settings = collection.corpus, collection.settings
+        days = Days.of(corpus, settings.date_column)
+        texts = _Texts(corpus, settings, days.numbers(), collection.assignments.labels)
+        placer = Placer.of(texts.rows, texts.days, settings.tightness, texts.labels)
+        return partial(_placed, placer, texts.leads, days.orders, settings)
+
+    def recalled(self, collection: Collection, keys: Hashes, found: Assignments) -> Assignments:
+        """Only the user's decisions carry over to a copy, which may have come months after the story."""
+        held, rows = collection.assignments, collection.corpus.rows_with(keys)
+        decided = np.flatnonzero((rows >= 0) & np.isin(held.notes[rows], (Why.MOVED, Why.LEFT_OUT)))
+        return found.updated(decided, held.take(rows[decided]))
+
+    def split(self, collection: Collection, cluster: int, settings: Settings) -> Collection:
+        labels, model = collection.assignments.labels.copy(), collection.model
+        members = np.flatnonzero(labels == cluster)
+        parts = topics.METHOD.fit(collection.corpus.only(members), settings).assignments.labels
+        labels[members] = np.where(parts > 0, model.next_id + parts - 1, cluster)
+        return _with(collection, collection.assignments._replace(labels=labels))
+
+    def after_edit(self, collection: Collection, changed: Set[int]) -> Collection:
+        corpus, held = collection.corpus, collection.assignments
+        scores = np.where(held.labels == UNASSIGNED, np.float32(0), held.scores)
+        is_member = np.isin(held.labels, [*changed]) & (held.labels != UNASSIGNED)
+        if is_member.any():
+            rows = np.union1d(np.flatnonzero(is_member), corpus.distinct()[:_BACKGROUND])
+            texts = _Texts(corpus.only(rows), collection.settings, np.zeros(len(rows)), held.labels[rows])
+            scores[is_member] = centre_scores(texts.rows, texts.labels)[texts.row_of][is_member[rows]]
+        return replace(collection, assignments=held._replace(scores=scores))
+
+
+METHOD = Stories()
+
+
+def _linked(corpus: Corpus, settings: Settings, days: Floats, held: Assignments, next_id: int) -> Assignments:
+    """Documents in stories stay there. New stories are numbered from `next_id`, largest first."""
+    texts = _Texts(corpus, settings, days, held.labels)
+    progress("Finding the stories")
+    labels = find_stories(texts.rows, texts.days, settings.tightness, texts.labels).labels
+    has_terms, first_new = np.diff(texts.rows.indptr) > 0, texts.labels.max() + 1
+    # A text that nothing else is like still makes a story with its own copies.
+    reprinted = np.flatnonzero((labels == UNASSIGNED) & has_terms & (np.bincount(texts.row_of) > 1))
+    labels[reprinted] = labels.max() + 1 + np.arange(len(reprinted))
+    scores = centre_scores(texts.rows, labels)[texts.row_of]
+    labels = labels[texts.row_of]
+
+    is_new = labels >= first_new
+    labels[is_new] = next_id + _ranks_by_size(labels[is_new] - first_new)
+    notes = np.where(
+        held.labels == UNASSIGNED, np.where(labels == UNASSIGNED, Why.ALONE, Why.FINE), held.notes
+    )
+    if len(wordless := np.flatnonzero(~has_terms[texts.row_of] & (labels == UNASSIGNED))):
+        notes[wordless] = corpus.pick(_why_wordless, wordless)
+    return Assignments(labels, scores, held.runners_up, notes.astype(np.int8))
+
+
+def _with_arrivals(collection: Collection, arrived: NDArray) -> Collection:
+    """Link the documents at `arrived`. An older one changes only to be in a story with one of them."""
+    corpus, settings, next_id = collection.corpus, collection.settings, collection.model.next_id
+    days = Days.of(corpus, settings.date_column).numbers()
+    rows = _within_reach(days, collection.assignments.labels, arrived)
+    held = collection.assignments.take(rows)
+    found = _linked(corpus.only(rows), settings, days[rows], held, next_id)
+
+    is_arrival, is_left_out = np.isin(rows, arrived), np.isin(held.notes, _LEFT_OUT)
+    # A new story that holds several documents which the user left out is a dropped one come back.
+    left_out = np.bincount(found.labels[is_left_out] + 1, minlength=found.labels.max() + 2)[found.labels + 1]
+    is_dropped = (found.labels >= next_id) & (left_out > 1)
+    is_dropped |= (found.labels >= next_id) & (np.bincount(found.labels + 1)[found.labels + 1] - left_out < 2)
+    found.notes[is_dropped] = np.where(left_out[is_dropped] > 1, Why.LIKE_LEFT_OUT, Why.ALONE)
+    found.labels[is_dropped], found.scores[is_dropped] = UNASSIGNED, 0
+
+    grown = found.labels[is_arrival & ~is_left_out & (found.labels != UNASSIGNED)]
+    changes = np.flatnonzero((is_arrival | np.isin(found.labels, grown)) & ~is_left_out)
+    found = found.take(changes)
+    is_new = found.labels >= next_id
+    found.labels[is_new] = next_id + _ranks_by_size(found.labels[is_new] - next_id)
+    return _with(collection, collection.assignments.updated(rows[changes], found))
+
+
+def _within_reach(days: Floats, labels: Indexes, arrived: NDArray) -> NDArray[np.intp]:
+    """The documents near enough in time to link with an arrival, and the rest of their stories."""
+    first, last = days[arrived].min(), days[arrived].max()  # NaN, and so no limit, if one has no day
+    is_near = ~((days < first - APART_DAYS) | (days > last + APART_DAYS))
+    return np.flatnonzero(is_near | np.isin(labels, labels[is_near & (labels != UNASSIGNED)]))
+
+
+def _ranks_by_size(labels: Indexes) -> NDArray[np.intp]:
+    """The labels numbered from 0 without gaps, the commonest first."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def _with(collection: Collection, assignments: Assignments) -> Collection:
+    next_id = max(collection.model.next_id, int(assignments.labels.max()) + 1)
+    return replace(collection, assignments=assignments, model=replace(collection.model, next_id=next_id))
+
+
+def _placed(placer: Placer, leads: Leads, orders: NDArray, settings: Settings, batch: Batch) -> Assignments:
+    found = Assignments.empty(len(batch))
+    labels, scores = placer.place(
+        leads.vectors(batch), Days.in_batch(batch, settings.date_column).numbers(orders)
+    )
+    found.notes[labels == UNASSIGNED] = Why.ALONE
+    if settings.min_score:
+        is_low = (labels != UNASSIGNED) & (scores < settings.min_score)
+        found.runners_up[is_low], found.notes[is_low], labels[is_low] = (
+            labels[is_low],
+            Why.BELOW_MINIMUM,
+            UNASSIGNED,
+        )
+    return found._replace(labels=labels, scores=scores)
+
+
+def _why_wordless(batch: Batch) -> list[int]:
+    return [Why.NO_TERMS if text.strip() else Why.BLANK for text in batch.texts()]
+
+
+def _require_whole_stories(collection: Collection) -> None:
+    if collection.is_assigned:
+        raise UsageError(
+            "this result holds only the assigned documents, and stories need all of theirs: "
+            "use the result that they were assigned to"
+        )
