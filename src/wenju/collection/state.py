@@ -1,7 +1,7 @@
 """A collection: documents, their assignments, the clusters and the history. A change makes a new one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ class Cluster:
     cohesion: float  # the members' mean score
     centre: dict[str, float] | None = None  # of a table's rows, in the original units
     new: bool = False  # formed by the latest documents that came
+    quotes: list[str] = field(default_factory=list)  # members' sentences that say what the name says
     # Only stories have these, and `sites` and the dates only if their documents do.
     texts: int | None = None  # once reprints are folded
     sites: int | None = None
