@@ -1,11 +1,10 @@
 """The library's calls. Each reads as the list of its stages."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
-from wenju.changes import saving
-from wenju.clustering import Clustering, PathLike
+from wenju.changes import saved_inputs
+from wenju.clustering import Clustering, PathLike, unwrapped
 from wenju.collection import folder, reading
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus
@@ -47,7 +46,7 @@ def cluster(
     settings = Settings(k=k, title=reading.title_of(inputs)).with_options(options, ClusterOptions)
     _check_trace(trace)
     with threads.use(jobs):
-        corpus = reading.read_collection(inputs, settings.reading, Counter(settings.cutter), scheduler)
+        corpus, settings = saved_inputs.read_texts(unwrapped(inputs), settings, scheduler)
         return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), trace), jobs)
 
 
@@ -57,7 +56,7 @@ def stories(
     """Find the tight groups of any size, largest first. The other documents get the label -1."""
     settings = Settings("stories", reading.title_of(inputs)).with_options(options, StoryOptions)
     with threads.use(jobs):
-        corpus = reading.read_collection(inputs, settings.reading, Counter(settings.cutter), scheduler)
+        corpus, settings = saved_inputs.read_texts(unwrapped(inputs), settings, scheduler)
         return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), None), jobs)
 
 
@@ -65,14 +64,13 @@ def table(
     source: Any, k: K = None, *, trace: Trace = None, jobs: int | None = None, **options: Unpack[TableOptions]
 ) -> Clustering:
     """Cluster the rows of a file of numbers, an array or a DataFrame."""
-    from wenju.sources.tables.numbers import read_table
-
     settings = Settings("table", reading.title_of(source), k=k, metric="euclidean").with_options(
         options, TableOptions
     )
     _check_trace(trace)
     with threads.use(jobs):
-        numbers = read_table(source, settings.columns, settings.encoding, settings.id_column)
+        numbers = saved_inputs.read_numbers(unwrapped(source), settings)
+        settings = replace(settings, is_of_result=saved_inputs.holds_result(unwrapped(source)))
         corpus = reading.read_rows(numbers, source, Counter(settings.cutter)).corpus
         return Clustering(_fitted(corpus, replace(settings, columns=tuple(numbers.columns)), trace), jobs)
 
@@ -114,24 +112,20 @@ def vectorize(inputs: Any, *, jobs: int | None = None, **options: Unpack[VectorO
     """The documents' matrix, with its vocabulary and ids."""
     settings = Settings().with_options(options, VectorOptions)
     with threads.use(jobs):
-        return vectors_of(
-            reading.read_collection(inputs, settings.reading, Counter(settings.cutter)), settings
-        )
+        return vectors_of(*saved_inputs.read_texts(unwrapped(inputs), settings))
 
 
 def _texts(inputs: Any, settings: Settings, counts_words: bool = True) -> tuple[Corpus, Settings]:
     """The documents of any input, and the settings for them. A saved result brings its own."""
-    paths = reading.paths_in(inputs)
-    if len(paths) != 1 or not folder.is_result(paths[0]):
-        counter = Counter(settings.cutter, counts_words=counts_words)
-        return reading.read_collection(inputs, settings.reading, counter), settings
-    if replace(settings, encoding=None, include=(), exclude=()) != Settings():
+    if (saved := saved_inputs.lone_result(unwrapped(inputs))) is None:
+        return saved_inputs.read_texts(inputs, settings, counts_words=counts_words)
+    if replace(settings, encoding=None, include=(), exclude=(), where=()) != Settings():
         raise UsageError(
             "a saved result keeps its own settings for columns and words: leave those options out"
         )
-    with folder.reading(Path(paths[0])) as opened:
-        saved = saving.read(opened)[0].of_texts()
-    return reading.chosen(saved.corpus, settings.reading), replace(saved.settings, encoding=settings.encoding)
+    rows, corpus = saved_inputs.selected(saved.of_texts(), settings.reading), saved.corpus
+    corpus = corpus if len(rows) == len(corpus) else corpus.only(rows)
+    return corpus, replace(saved.settings, encoding=settings.encoding)
 
 
 def _fitted(corpus: Corpus, settings: Settings, trace: Trace) -> Collection:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays.kernels import Floats, Indexes
-from wenju.changes import adding, assigning, edits, saving
+from wenju.changes import adding, assigning, edits, saved_inputs, saving
 from wenju.changes.change import Change, change_between
-from wenju.collection import folder
+from wenju.collection import fields, folder
 from wenju.collection.files import checksum
 from wenju.collection.state import Cluster, ClusterKey, Collection
 from wenju.describe.clusters import tree_of
@@ -45,6 +45,7 @@ class Clustering:
         self._revisions: dict[Path, str] = {}  # of each folder, when this was loaded from it or saved there
         self._folder: Path | None = None  # the last of these
         self._trained_in: Path | None = None  # after `assign`: the folder of the training documents
+        self._is_selection = False  # made by `where`, and so sharing batches with documents that it hides
         self._taken_back: set[int | None] = set()  # the checksums of the files that `apply` has read
 
     @classmethod
@@ -84,7 +85,7 @@ class Clustering:
     @property
     def added(self) -> list[str]:
         """When each document came, in local time."""
-        return list(rows.added(self._collection.corpus))
+        return list(fields.added(self._collection.corpus))
 
     @property
     def clusters(self) -> list[Cluster]:
@@ -164,7 +165,7 @@ class Clustering:
         """Scores against known classes: a column's name, "folders", or a class for each document."""
         corpus = self._collection.corpus
         if isinstance(truth, str):
-            truth = list(rows.field(corpus, *rows.require_fields(corpus, [truth], "--truth")))
+            truth = list(fields.field(corpus, *rows.require_fields(corpus, [truth], "--truth")))
         if len(truth) != len(corpus):
             raise UsageError(
                 f"there are {len(truth):,} classes for {counted(len(corpus), 'document')}: give one each"
@@ -175,13 +176,22 @@ class Clustering:
             raise UsageError("--truth: no document has a class there")
         return agreement([name for name, has in zip(classes, known, strict=True) if has], self.labels[known])
 
+    def where(self, *conditions: str) -> "Clustering":
+        """Only the documents that meet the conditions, such as "rating<=2", to look at or to export."""
+        if not any(map(str.strip, conditions)):
+            return self
+        with threads.use(self._jobs):
+            selection = Clustering(saved_inputs.narrowed(self._collection, conditions), self._jobs)
+        selection._is_selection = True
+        return selection
+
     def assign(
         self, inputs: Any, *, discover: bool = False, scheduler: Any = None, **options: Unpack[AssignOptions]
     ) -> "Clustering":
         """New documents in these clusters, as a new result; with `discover`, also in new clusters."""
         given = Settings().with_options(options, AssignOptions)
         with threads.use(self._jobs):
-            collection = assigning.assign(self._collection, inputs, given, scheduler, discover)
+            collection = assigning.assign(self._collection, unwrapped(inputs), given, scheduler, discover)
             result = Clustering(rows.with_known_breakdowns(collection), self._jobs)
         result._trained_in = self._folder
         return result
@@ -189,12 +199,14 @@ class Clustering:
     def stream(self, inputs: Any, **options: Unpack[StreamOptions]) -> Iterator[Assignment]:
         """As `assign`, but each document's row comes as it is read, and memory stays flat."""
         collection, given = self._collection, Settings().with_options(options, StreamOptions)
-        return threads.streamed(lambda: assigning.stream(collection, inputs, given), self._jobs)
+        return threads.streamed(lambda: assigning.stream(collection, unwrapped(inputs), given), self._jobs)
 
     def add(self, inputs: Any, *, scheduler: Any = None, **options: Unpack[ReadingOptions]) -> "Clustering":
         """Grow this result with the documents that are new or have changed. `change` says what came of it."""
         with threads.use(self._jobs):
-            self._collection, self.change = adding.add(self._collection, inputs, options, scheduler)
+            self._collection, self.change = adding.add(
+                self._collection, unwrapped(inputs), options, scheduler
+            )
         return self
 
     def similar(
@@ -258,6 +270,8 @@ class Clustering:
 
     def save(self, path: PathLike, *, report: bool = True, force: bool = False) -> None:
         """Write the result folder. Without `force`, a folder with work that this result lacks is kept."""
+        if self._is_selection:
+            raise UsageError("what `where` selects cannot be saved: export it, or cluster it")
         path, claim = Path(path), self._claim(Path(path), report, force)
         if path.resolve() == self._trained_in and not force:
             raise UsageError(f"{path} holds the training documents: name another folder, or add --force")
@@ -266,16 +280,22 @@ class Clustering:
             self._write(opened, path, claim)
 
     def export(
-        self, to: PathLike | None = None, *, folders: PathLike | None = None, force: bool = False
+        self,
+        to: PathLike | None = None,
+        *,
+        folders: PathLike | None = None,
+        where: Names = (),
+        force: bool = False,
     ) -> None:
         """Write the rows back with their clusters (.xlsx, .csv, .jsonl), or copy the files into folders."""
         if (to is None) == (folders is None):
             raise UsageError("say where to: give either --to FILE or --folders DEST")
+        collection = self.where(*as_tuple(where))._collection
         with threads.use(self._jobs):
             if to is not None:
-                exporting.to_file(self._collection, Path(to), force)
+                exporting.to_file(collection, Path(to), force)
             elif folders is not None:
-                exporting.to_folders(self._collection, Path(folders))
+                exporting.to_folders(collection, Path(folders))
 
     def __repr__(self) -> str:
         return f"<Clustering of {counted(len(self._collection.corpus), 'document')}, k={len(self.clusters)}>"
@@ -312,3 +332,8 @@ class Clustering:
             old, self._collection = self._collection, edit(self._collection, *arguments)
         self.change = change_between(old, self._collection)
         return self
+
+
+def unwrapped(inputs: Any) -> Any:
+    """A `Clustering` may be the input of a call. The layers below know only its collection."""
+    return inputs._collection if isinstance(inputs, Clustering) else inputs

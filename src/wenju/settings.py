@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from wenju.kmeans.points import METRICS
 from wenju.kmeans.solver import Search
 from wenju.runtime.errors import UsageError, require_choice
-from wenju.sources import ReadOptions
+from wenju.sources import ReadOptions, conditions
 from wenju.terms.space import WEIGHTINGS
 from wenju.tokens.dictionary import Entry, word_list
 from wenju.tokens.tokenizer import Tokenizer, WordSource
@@ -30,6 +30,7 @@ class ReadingOptions(TypedDict, total=False):
     lines: bool
     include: Names
     exclude: Names
+    where: Names
 
 
 class TextOptions(ReadingOptions, total=False):
@@ -88,6 +89,7 @@ class TableOptions(MethodOptions, total=False):
     seed_centres: Sequence[Sequence[float]]
     encoding: str | None
     id_column: str | None
+    where: Names
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class Settings:
     lines: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    is_of_result: bool = False  # the input was a saved result
 
     tokenizer: str = "jieba"
     dictionary: tuple[Entry, ...] = ()
@@ -136,7 +140,7 @@ class Settings:
         require_choice("weighting", self.weighting, WEIGHTINGS)
         require_choice("metric", self.metric, METRICS)
         require_choice("scale", self.scale or SCALES[0], SCALES)
-        _ = self.reading, self.cutter, self.search  # each checks its own part
+        _ = self.reading, self.cutter, self.search, conditions.parse(self.where)  # each checks its own part
         if not (isinstance(self.tightness, Real) and LOOSEST <= self.tightness <= TIGHTEST):
             raise UsageError(f"--tightness must be from {LOOSEST} to {TIGHTEST}, not {self.tightness!r}")
         low, high = self.bounds
@@ -156,7 +160,15 @@ class Settings:
         if unknown := options.keys() - allowed.__annotations__.keys():
             raise UsageError(f"there is no option {min(unknown)!r} here: see the library reference")
         given = dict(options)
-        for name in given.keys() & {"by", "text_column", "include", "exclude", "columns", "seed_docs"}:
+        for name in given.keys() & {
+            "by",
+            "text_column",
+            "include",
+            "exclude",
+            "where",
+            "columns",
+            "seed_docs",
+        }:
             given[name] = as_tuple(given[name])
         if "stop_words" in given:
             given["stop_words"] = word_list(given["stop_words"])
@@ -179,7 +191,13 @@ class Settings:
     @property
     def reading(self) -> ReadOptions:
         return ReadOptions(
-            self.encoding, self.text_column, self.id_column, self.lines, self.include, self.exclude
+            self.encoding,
+            self.text_column,
+            self.id_column,
+            self.lines,
+            self.include,
+            self.exclude,
+            self.where,
         )
 
     @cached_property

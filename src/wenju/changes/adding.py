@@ -8,14 +8,17 @@ import numpy as np
 
 from wenju.changes.assigning import read_more
 from wenju.changes.change import Change, change_between
+from wenju.changes.saved_inputs import RESULT_COLUMNS, holds_result
 from wenju.collection.arrivals import Arrivals, sort_out
 from wenju.collection.assignments import Assignments, Why
 from wenju.collection.state import Collection
 from wenju.describe.clusters import changed_clusters, described, with_new_marked
 from wenju.describe.stories import with_trends
 from wenju.methods import method_for
-from wenju.runtime.notices import counted
-from wenju.settings import ReadingOptions
+from wenju.runtime.notices import counted, notice
+from wenju.settings import ReadingOptions, Settings
+from wenju.sources import conditions
+from wenju.sources.tables.columns import folded
 
 
 def add(
@@ -24,6 +27,8 @@ def add(
     """`options` say how to read, where that differs from the saved settings."""
     # The saved columns are used where the records have them, so they are not demanded here.
     given = replace(old.settings, text_column=(), id_column=None).with_options(options, ReadingOptions)
+    if "where" not in options:
+        given = replace(given, where=_still_meant(old.settings, inputs))
     # Among rows or lines, a lone text file is more lines; among articles, it is one more article.
     is_of_records = bool(old.corpus.first().text_columns)
     read = read_more(
@@ -39,6 +44,17 @@ def add(
     return new, change_between(old, new)._replace(
         added=came - replaced, replaced=replaced, unchanged=arrivals.unchanged
     )
+
+
+def _still_meant(saved: Settings, inputs: Any) -> tuple[str, ...]:
+    """The saved conditions. Those on a result's own columns say nothing of documents from elsewhere."""
+    where = [(text, condition) for text in saved.where for condition in conditions.parse([text])]
+    if saved.is_of_result and not holds_result(inputs):
+        where = [(text, c) for text, c in where if folded(c.column) not in RESULT_COLUMNS]
+    if where:
+        wording = " and ".join(str(condition) for _, condition in where)
+        notice(f"Using the saved --where {wording}; --where '' takes every row.")
+    return tuple(text for text, _ in where)
 
 
 def _grown(old: Collection, arrivals: Arrivals) -> Collection:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wenju.changes import saved_inputs
 from wenju.collection import reading
 from wenju.collection.assignments import UNDECIDED, Assignments
 from wenju.collection.batch import Batch, Chunk
@@ -15,7 +16,7 @@ from wenju.collection.reading import Intake, Read
 from wenju.collection.state import Collection
 from wenju.describe.clusters import described, with_new_marked
 from wenju.methods import learning, method_for
-from wenju.output.rows import Assignment, assignments_of
+from wenju.output.rows import Assignment, assignments, assignments_of
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
@@ -29,7 +30,7 @@ def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, di
     if discover and trained.is_table:
         raise UsageError("--discover works on texts, not on a table of numbers")
     corpus = read_more(trained, inputs, given.reading, scheduler).corpus
-    settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by)
+    settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by, where=given.where)
     found, history = method.place(trained, corpus), tuple(e._replace(undo=None) for e in trained.history)
     result = replace(
         trained, settings=settings, corpus=corpus, assignments=found, is_assigned=True, history=history
@@ -53,6 +54,10 @@ def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assign
     if trained.is_table:
         raise UsageError("only texts can be streamed: use assign")
     trained, method, intake = _for_new_documents(trained, given), method_for(trained.settings), Intake()
+    if given.where:  # A column is judged whole, so these documents wait on disk until all are read.
+        corpus = read_more(trained, inputs, given.reading, None).corpus
+        yield from assignments(replace(trained, corpus=corpus, assignments=method.place(trained, corpus)))
+        return
     place, counter = method.placer(trained), trained.corpus.counter
     warn_if_tokenizer_changed(trained)
 
@@ -60,7 +65,8 @@ def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assign
         batch = Batch(counter.arrays(chunk.documents), counter)
         return chunk, method.recalled(trained, batch.keys(), place(batch)), batch.titles()
 
-    chunks = reading.stream(inputs, _with_usual_columns(given.reading, trained.settings))
+    inputs, options = saved_inputs.opened(inputs, given.reading)
+    chunks = reading.stream(inputs, _with_usual_columns(options, trained.settings))
     for chunk, found, titles in threads.each(placed, chunks):
         ids = intake.add([document.id for document in chunk.documents], chunk.skipped, chunk.notes)
         yield from assignments_of(trained, ids, found, titles)
@@ -74,10 +80,8 @@ def read_more(
     settings, counter = collection.settings, collection.corpus.counter
     if not collection.is_table:
         warn_if_tokenizer_changed(collection)
-        options = _with_usual_columns(options, settings)
+        inputs, options = saved_inputs.opened(inputs, _with_usual_columns(options, settings), may_be_empty)
         return reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
-    from wenju.sources.tables.numbers import read_table
-
     if len(paths := reading.paths_in(inputs)) > 1:
         raise UsageError("these clusters are of a table, and take one table at a time")
     source, columns = paths[0] if paths else inputs, settings.columns
@@ -89,7 +93,10 @@ def read_more(
     ):
         columns = ()
     notice(f"The clusters were made from {', '.join(settings.columns[:20])}.")
-    table = read_table(source, columns, options.encoding, options.id_column)
+    given = Settings(
+        columns=columns, encoding=options.encoding, id_column=options.id_column, where=options.where
+    )
+    table = saved_inputs.read_numbers(source, given, may_be_empty)
     return reading.read_rows(table, source, counter)
 
 

@@ -55,9 +55,11 @@ def cluster(
     finish(result, output, no_report, force, format, tree, truth)
 
 
-@o.shared(o.METHOD, o.ENCODING, o.ID_COLUMN, o.JOBS)
+@o.shared(o.METHOD, o.ENCODING, o.ID_COLUMN, o.WHERE, o.JOBS)
 def table(
-    file: Annotated[Path, Argument(help="CSV, TSV, plain text, Excel or .npy; - is standard input.")],
+    file: Annotated[
+        Path, Argument(help="CSV, TSV, plain text, Excel, .npy or a saved result; - is standard input.")
+    ],
     output: o.Output = None,
     format: o.Format = "table",
     columns: Annotated[

@@ -24,6 +24,16 @@ ENCODING = [
     _option("encoding", str | None, None, "Reading", "Such as gbk; detected for each file by default.")
 ]
 ID_COLUMN = [_option("id_column", str | None, None, "Reading", "The column that names each record.")]
+WHERE = [
+    _option(
+        "where",
+        list[str] | None,
+        None,
+        "Reading",
+        "Keep only rows like 'stars<=2'. Also = != < > >= and ~ (contains); repeatable.",
+        metavar="COLUMN=VALUE",
+    )
+]
 READING = [
     *ENCODING,
     _option(
@@ -51,6 +61,7 @@ READING = [
         "Leave out files and folders that match.",
         metavar="GLOB",
     ),
+    *WHERE,
 ]
 TOKENS = [
     _option(
@@ -99,7 +110,8 @@ JOBS = [_option("jobs", int | None, None, None, "Threads to use; every core by d
 _QUIET = _option("quiet", bool, False, None, "Print no notices or progress.", "--quiet", "-q")
 
 Inputs = Annotated[
-    list[Path], Argument(help="Folders, files or archives; - is standard input.", metavar="INPUT...")
+    list[Path],
+    Argument(help="Folders, files, archives or saved results; - is standard input.", metavar="INPUT..."),
 ]
 Saved = Annotated[Path, Argument(help="A folder that -o wrote.", metavar="DIR")]
 Format = Annotated[Literal["table", "csv", "json", "jsonl"], Option("--format", help="Of standard output.")]

@@ -26,7 +26,7 @@ _EDITS: dict[str, tuple[str, int, int | None]] = {
 }
 
 
-@o.shared()
+@o.shared(o.WHERE)
 def show(
     saved: o.Saved,
     cluster: Annotated[str | None, Argument(help="An id or a name; `unassigned` for the rest.")] = None,
@@ -35,6 +35,7 @@ def show(
     all: o.All = False,
     tree: o.Tree = False,
     truth: o.Truth = None,
+    **options: Any,
 ) -> None:
     """List the clusters, or one cluster's documents, best first.
 
@@ -42,7 +43,7 @@ def show(
     """
     from wenju.output.rows import Assignment
 
-    result = wenju.load(saved)
+    result = wenju.load(saved).where(*options["where"] or ())
     if cluster is not None:
         members = result.members(cluster, n)
         columns = ("id", "score", "note", "title") if format == "table" else Assignment._fields
@@ -113,7 +114,7 @@ def edit(
     print_change(result, result.change)
 
 
-@o.shared()
+@o.shared(o.WHERE)
 def export(
     saved: o.Saved,
     to: Annotated[
@@ -123,10 +124,11 @@ def export(
         Path | None, Option(help="Copy the files here, into a folder for each cluster.", metavar="DEST")
     ] = None,
     force: o.Force = False,
+    **options: Any,
 ) -> None:
     """Hand your rows or files back with their clusters.
 
     Example: wenju export out --to clustered.xlsx
     """
-    wenju.load(saved).export(to, folders=folders, force=force)
+    wenju.load(saved).export(to, folders=folders, force=force, **options)
     notice(f"Exported to {to or folders}.")

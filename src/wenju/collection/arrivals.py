@@ -43,7 +43,9 @@ def sort_out(old: Corpus, read: Read) -> Arrivals:
     pairs.match(old.id_hashes + old_contents, new.id_hashes + contents, everyone)
 
     may_replace, sources = np.ones(len(new), np.bool_), _sources(new.ids)
-    counted = [rows for rows in sources if read.numbered[rows].all() or _count_up(new.ids_of(rows))]
+    every_id = [*new.ids, *read.left_out]  # --where leaves gaps in row numbers
+    counting = {every_id[rows[0]] for rows in _sources(every_id) if _count_up([every_id[r] for r in rows])}
+    counted = [rows for rows in sources if read.numbered[rows].all() or new.ids[rows[0]] in counting]
     pairs.match(old_contents, contents, np.concatenate([np.flatnonzero(read.numbered), *counted]))
     may_replace[read.numbered] = False
     for rows in counted:
@@ -122,9 +124,9 @@ def _sources(ids: list[str]) -> list[NDArray]:
 
 def _count_up(ids: list[str]) -> bool:
     """Whether an id column holds only row numbers, which start again in every export."""
-    tails = [name.rpartition("/")[2] for name in ids]
+    tails = {name.rpartition("/")[2] for name in ids}
     return len(ids) >= _LEAST_ROW_NUMBERS and any(
-        all(tail == str(number) for number, tail in enumerate(tails, first)) for first in (0, 1)
+        all(str(number) in tails for number in range(first, first + len(ids))) for first in (0, 1)
     )
 
 

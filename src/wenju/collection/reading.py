@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,11 +16,12 @@ from wenju.arrays.kernels import Hashes
 from wenju.arrays.utf8 import Utf8
 from wenju.collection.batch import Arrays, Batch, Chunk, Counter, chunks, number_arrays
 from wenju.collection.corpus import Corpus, Listing
+from wenju.collection.fields import cells_to_filter, field_names
 from wenju.collection.shelf import Built, LocalShelf, Shelf
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import counted, notice, progress
 from wenju.settings import Settings
-from wenju.sources import Note, ReadOptions, Skipped, UniqueIds, plan
+from wenju.sources import Document, Item, Note, ReadOptions, Share, Skipped, UniqueIds, conditions, plan
 from wenju.sources.files.names import is_excluded, is_included, readable
 from wenju.sources.pages import boilerplate
 
@@ -72,6 +73,7 @@ class Read(NamedTuple):
     numbered: NDArray[np.bool_]  # for each document, whether its id is only its place in its source
     pages: NDArray[np.bool_]  # for each document, whether it is a web page
     roots: Roots
+    left_out: Sequence[str] = ()  # the ids that --where left out
 
 
 def paths_in(inputs: Any) -> list[Any]:
@@ -92,16 +94,16 @@ def with_text_column(settings: Settings, corpus: Corpus) -> Settings:
     return replace(settings, text_column=settings.text_column or corpus.first().text_columns)
 
 
-def chosen(corpus: Corpus, options: ReadOptions) -> Corpus:
-    """The saved documents whose ids --include and --exclude let through."""
+def included(corpus: Corpus, options: ReadOptions) -> NDArray[np.bool_]:
+    """For each saved document, whether --include and --exclude let its id through."""
     if not options.include and not options.exclude:
-        return corpus
+        return np.ones(len(corpus), np.bool_)
     passes = np.array([is_included(name, options) and not is_excluded(name, options) for name in corpus.ids])
     if not passes.any():
         raise InputError(
             "found no documents: check --include and --exclude, which match a saved result's ids"
         )
-    return corpus.only(passes)
+    return passes
 
 
 class Intake:
@@ -140,6 +142,13 @@ class Intake:
 def read(
     inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None, *, may_be_empty: bool = False
 ) -> Read:
+    if conditions.parse(options.where):
+        # A column is judged whole, so all rows are read first. Only those that are kept are cut into words.
+        uncut = counter._replace(counts_words=False)
+        whole = read(inputs, replace(options, where=()), uncut, scheduler, may_be_empty=may_be_empty)
+        return (
+            _filtered(whole, options.where, counter, scheduler, may_be_empty) if len(whole.corpus) else whole
+        )
     shares, roots, began = plan(inputs, options), Roots.of(inputs), time.time()
     shelf, intake = _shelf(scheduler), Intake()
     listings, numbered, pages = [], [np.zeros(0, np.bool_)], [np.zeros(0, np.bool_)]
@@ -155,7 +164,7 @@ def read(
 
 def read_collection(inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None) -> Corpus:
     """A first corpus: a lone text file is its lines, and the pages' boilerplate is learned and left out."""
-    corpus, _, pages, _ = read(inputs, replace(options, needs_many=True), counter, scheduler)
+    corpus, _, pages, *_ = read(inputs, replace(options, needs_many=True), counter, scheduler)
     if pages.any():
         counter = counter._replace(boilerplate=boilerplate.learn(corpus.only(pages).each(_tally)))
     if not counter.boilerplate:
@@ -169,8 +178,8 @@ def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
     """A table of numbers as a corpus."""
     intake, roots, began = Intake(), Roots.of(source), time.time()
     intake.add(table.names, table.skipped, [*map(Note, table.notes)])
-    intake.close("row")
-    if (largest := max(table.values.max(), -table.values.min())) > _LARGEST_VALUE:
+    intake.close("row", may_be_empty=True)
+    if (largest := max(table.values.max(initial=0), -table.values.min(initial=0))) > _LARGEST_VALUE:
         raise InputError(f"a value as large as {largest:.3g} cannot be clustered: change its unit")
     held, listings = [], []
     for start in range(0, len(table.names), _ROWS_PER_BATCH):
@@ -182,8 +191,9 @@ def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
         )
     corpus = Corpus(LocalShelf(held), tuple(listings), counter, skipped=tuple(intake.skipped))
     rows = len(table.names)
-    is_numbered = table.names[0] == "1" and table.names[-1] == str(rows)
-    return Read(corpus, np.full(rows, is_numbered), np.zeros(rows, np.bool_), roots)
+    total = rows + len(table.left_out)
+    is_numbered = {"1", str(total)} <= {*table.names[:1], *table.names[-1:], *table.left_out}
+    return Read(corpus, np.full(rows, is_numbered), np.zeros(rows, np.bool_), roots, table.left_out)
 
 
 def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
@@ -198,6 +208,28 @@ def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
 
 def stream(inputs: Any, options: ReadOptions) -> Iterator[Chunk]:
     return chunks(chain.from_iterable(share.read() for share in plan(inputs, options)))
+
+
+@dataclass(frozen=True)
+class _Kept(Share):
+    documents: Iterable[Document]
+    local = True
+
+    def read(self) -> Iterator[Item]:
+        return iter(self.documents)
+
+
+def _filtered(
+    whole: Read, where: Sequence[str], counter: Counter, scheduler: Any, may_be_empty: bool
+) -> Read:
+    """The documents that meet the conditions, in new batches: nothing of the others is saved."""
+    old, shelf = whole.corpus, _shelf(scheduler)
+    cells_of = partial(cells_to_filter, old, field_names(old))
+    kept = conditions.rows_meeting(conditions.parse(where), cells_of, may_be_empty)
+    summaries = shelf.fill([_Kept(old.only(kept).documents())], partial(_built, counter, whole.roots))
+    listings = tuple(Listing.of(old.listings[0].added, *summary[:4]) for summary in summaries)
+    corpus = Corpus(shelf, listings, counter, skipped=old.skipped)
+    return Read(corpus, whole.numbered[kept], whole.pages[kept], whole.roots, [*compress(old.ids, ~kept)])
 
 
 def _shelf(scheduler: Any) -> Shelf:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from wenju.collection import reading
+from wenju.collection import fields, reading
 from wenju.collection.assignments import UNASSIGNED
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
@@ -104,12 +104,14 @@ def _exported(collection: Collection, typed: bool = False) -> tuple[list[str], I
     With `typed`, the columns that a table was clustered by are numbers, however the file spelled them.
     """
     corpus, unique = collection.corpus, UniqueNames()
-    own = rows.field_names(corpus)
+    own = fields.field_names(corpus)
     is_loose = any(corpus.each(_has_loose_text))
     # `edit apply` finds each row by its id, so that is added if no column of the user's holds it.
-    has_id = is_loose or ("id" in own and [as_text(cell) for cell in rows.field(corpus, "id")] == corpus.ids)
+    has_id = is_loose or (
+        "id" in own and [as_text(cell) for cell in fields.field(corpus, "id")] == corpus.ids
+    )
     before = ["id"] if is_loose else []
-    after = [*["text"] * is_loose, "cluster", "name", "score", "note", rows.ADDED, *["id"] * (not has_id)]
+    after = [*["text"] * is_loose, "cluster", "name", "score", "note", fields.ADDED, *["id"] * (not has_id)]
     own_names = [unique.claim(name) for name in own]
     columns = [*map(unique.claim, before), *own_names, *map(unique.claim, after)]
 
@@ -120,9 +122,9 @@ def _exported(collection: Collection, typed: bool = False) -> tuple[list[str], I
             numbers = (dict(zip(collection.settings.columns, row, strict=True)) for row in values)
             documents = (d._replace(fields=d.fields | row) for d, row in zip(documents, numbers, strict=True))
         for document, placed, added in zip(
-            documents, rows.assignments(collection), rows.added(corpus), strict=True
+            documents, rows.assignments(collection), fields.added(corpus), strict=True
         ):
-            ours = placed._asdict() | {"text": document.text, rows.ADDED: added}
+            ours = placed._asdict() | {"text": document.text, fields.ADDED: added}
             yield [*map(ours.get, before), *map(document.fields.get, own), *map(ours.get, after)]
 
     return columns, records()

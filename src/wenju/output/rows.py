@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from functools import cache, partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +10,13 @@ from numpy.typing import NDArray
 from wenju.collection.assignments import NOTES, UNASSIGNED, Assignments
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
+from wenju.collection.fields import ADDED, field_names
 from wenju.collection.state import Collection
 from wenju.describe.clusters import tree_of
 from wenju.runtime.errors import UsageError
 
 SUMMARY_COLUMNS = ("cluster", "name", "size", "cohesion", "keywords")
 _STORY_COLUMNS = ("texts", "sites", "first", "last", "trend")
-ADDED = "added"
 
 
 class Assignment(NamedTuple):
@@ -94,11 +91,6 @@ def overview(collection: Collection) -> dict[str, Any]:
     return whole | ({} if (inertia := collection.inertia) is None else {"inertia": inertia})
 
 
-def field_names(corpus: Corpus) -> list[str]:
-    """The documents' own columns."""
-    return list(dict.fromkeys(chain.from_iterable(corpus.each(_field_names))))
-
-
 def require_fields(corpus: Corpus, columns: Sequence[str], option: str) -> tuple[str, ...]:
     """The columns' own spellings of these names."""
     names, found = list(dict.fromkeys([*field_names(corpus), ADDED])) if columns else [], []
@@ -113,23 +105,3 @@ def require_fields(corpus: Corpus, columns: Sequence[str], option: str) -> tuple
 def with_known_breakdowns(collection: Collection) -> Collection:
     by = require_fields(collection.corpus, collection.settings.by, "--by")
     return replace(collection, settings=replace(collection.settings, by=by))
-
-
-def field(corpus: Corpus, name: str) -> Iterator[Any]:
-    if name == ADDED and ADDED not in field_names(corpus):
-        return added(corpus)
-    return chain.from_iterable(corpus.each(partial(_field, name)))
-
-
-def added(corpus: Corpus) -> Iterator[str]:
-    """When each document came, in local time."""
-    spelled = cache(lambda seconds: datetime.fromtimestamp(seconds).isoformat(" ", "seconds"))
-    return map(spelled, corpus.added().tolist())
-
-
-def _field_names(batch: Batch) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(document.fields for document in batch.documents())))
-
-
-def _field(name: str, batch: Batch) -> list[Any]:
-    return [document.fields.get(name) for document in batch.documents()]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 _YEAR = r"((?:19|20)\d\d)"
@@ -27,6 +28,7 @@ _MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 _TIME = re.compile(r"(?:[\s,]+(?:at\s+)?|(?<=\d)t|(?<=日))(?:[上下中]午\s*)?\d{1,2}(?:[:时時点點]|\d{4}).*")
+_CLOCK = re.compile(r"(\d{1,2})(?:[:时時点點]|(?=\d{4}))(?:(\d{1,2})[:分]?(\d\d)?)?")
 _DECORATION = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b|(?<=\d)(?:st|nd|rd|th)\b|\(?(?:星期|周|週).\)?"
 )
@@ -90,7 +92,28 @@ def readings(cell: str) -> dict[str, Moment]:
     """The cell's date under each of ORDERS that can read it; empty when it is no date."""
     if len(cell) > _LONGEST_SPELLING:
         return {}
-    text = _TIME.sub("", _DECORATION.sub(" ", unicodedata.normalize("NFKC", cell).lower()).strip())
+    return _day_readings(_TIME.sub("", _undecorated(cell)))
+
+
+def time_in(cell: str) -> tuple[int, ...]:
+    """The hour, minute and second of a cell that is a date, as far as it gives them. A zone is ignored."""
+    text = _undecorated(cell)
+    if compact := re.fullmatch(r"\d{8}(\d\d)(\d\d)(\d\d)?", text):
+        return tuple(map(int, filter(None, compact.groups())))
+    if not (time := _TIME.search(text)) or not (clock := _CLOCK.search(time[0])):
+        return ()
+    hour, *rest = map(int, filter(None, clock.groups()))
+    if half := re.search(r"(?<![a-z])([ap])\.?m|([上下])午", time[0]):
+        hour = hour % 12 + 12 * ((half[1] or half[2]) in "p下")
+    return hour, *rest
+
+
+def _undecorated(cell: str) -> str:
+    return _DECORATION.sub(" ", unicodedata.normalize("NFKC", cell).lower()).strip()
+
+
+@lru_cache(maxsize=1 << 14)  # A column of timestamps holds few days.
+def _day_readings(text: str) -> dict[str, Moment]:
     if _DOTTED_NUMBER.fullmatch(text):
         return {}
     compact = _COMPACT.fullmatch(text)

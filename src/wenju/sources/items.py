@@ -19,6 +19,7 @@ class ReadOptions:
     lines: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
     needs_many: bool = False
     """The command has no use for a single document, so a lone text file is read line by line."""
     usual_text_columns: tuple[str, ...] = ()

@@ -121,7 +121,7 @@ def plan(inputs: Any, options: ReadOptions) -> Iterator[Share]:
     if isinstance(inputs, str | os.PathLike):
         inputs = [Path(inputs) if inputs else _missing(inputs)]
     if isinstance(inputs, list | tuple) and any(isinstance(item, os.PathLike) for item in inputs):
-        paths = [_checked(os.fspath(item)) for item in inputs]
+        paths = [item if isinstance(item, Share) else _checked(os.fspath(item)) for item in inputs]
         return (share for path in paths for share in _shares(path, len(paths) > 1, options))
     if isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable):
         raise UsageError(f"cannot read a {type(inputs).__name__}: give a path, or a list of texts or records")
@@ -142,7 +142,10 @@ def _checked(path: str) -> str:
     return str(Path(path).absolute())
 
 
-def _shares(path: str, one_of_several: bool, options: ReadOptions) -> Iterator[Share]:
+def _shares(path: str | Share, one_of_several: bool, options: ReadOptions) -> Iterator[Share]:
+    if isinstance(path, Share):  # a saved result, which the caller has opened
+        yield path
+        return
     name = "stdin" if path == "-" else readable(Path(os.path.normpath(path)).name)
     prefix = name + "/" if one_of_several else ""
     is_lone = options.needs_many and not one_of_several

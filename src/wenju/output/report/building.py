@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wenju.arrays import sparse
 from wenju.collection.batch import Batch
+from wenju.collection.fields import field
 from wenju.collection.state import Cluster, Collection
 from wenju.describe.clusters import standardised, tree_of
 from wenju.describe.layout import lay_out
@@ -75,7 +76,7 @@ def _breakdown(collection: Collection, column: str) -> records.Breakdown:
     if collection.is_stories:  # Those after the last one shown are counted together.
         count = min(count, max(collection.cluster_ids, default=0) + 2)
     return breakdown(
-        column, result_rows.field(collection.corpus, column), np.minimum(labels, count - 1), count
+        column, field(collection.corpus, column), np.minimum(labels, count - 1), count
     )
 
 

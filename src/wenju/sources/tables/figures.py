@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _FIGURE = re.compile(
@@ -46,6 +46,12 @@ def possible_marks(cell: Any) -> list[str]:
 def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The mark that the first telling cell shows: 1,5 tells, 1,500 does not."""
     return next((marks[0] for marks in map(possible_marks, cells) if len(marks) == 1), None)
+
+
+def numbers_in(cells: Sequence[str]) -> list[float]:
+    """A column's cells as numbers, or NaN. A cell that leaves its decimal mark open takes the column's."""
+    usual = decimal_mark(cells) or "."
+    return [number_in(cell, decimal_mark([cell]) or usual) for cell in cells]
 
 
 def number_in(cell: Any, mark: str) -> float:

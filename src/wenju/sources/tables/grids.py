@@ -40,6 +40,8 @@ def numbered_columns(count: int) -> list[str]:
 
 
 def load_grid(source: Any, encoding: str | None, asked_for: Sequence[str]) -> Grid | np.ndarray:
+    if isinstance(source, Grid):
+        return source
     if hasattr(source, "itertuples"):
         return _from_frame(source)
     if not isinstance(source, str | os.PathLike):

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wenju.runtime.errors import InputError
+from wenju.sources.conditions import Condition, rows_meeting
 from wenju.sources.ids import UniqueIds
 from wenju.sources.items import Skipped
 from wenju.sources.tables.columns import ID_NAMES, folded, listed, require_column
@@ -33,26 +36,48 @@ class NumberTable(NamedTuple):
     notes: list[str]
     skipped: list[Skipped]
     """Titles, remarks, totals, and the rows of sheets that were left out."""
+    left_out: Sequence[str] = ()
+    """The names of the rows that --where left out."""
 
 
 def read_table(
-    source: Any, columns: tuple[str, ...] = (), encoding: str | None = None, id_column: str | None = None
+    source: Any,
+    columns: tuple[str, ...] = (),
+    encoding: str | None = None,
+    id_column: str | None = None,
+    where: Sequence[Condition] = (),
+    may_be_empty: bool = False,
 ) -> NumberTable:
     """Read a path, "-", an array or a DataFrame. Without `columns`, all numeric ones but ids are used."""
     grid = load_grid(source, encoding, [*columns, *filter(None, [id_column])])
+    kept = rows_meeting(where, partial(_cells_of, grid), may_be_empty) if where else None
     if isinstance(grid, np.ndarray):
-        return _from_array(grid, columns, id_column)
+        return _from_array(grid, columns, id_column, kept)
     try:
-        return _from_grid(grid, columns, id_column)
+        return _from_grid(grid, columns, id_column, kept)
     except InputError as error:
         raise InputError(f"{grid.source}: {error}") from None
+
+
+def _cells_of(grid: Grid | np.ndarray, name: str) -> list[Any]:
+    if isinstance(grid, np.ndarray):
+        every = numbered_columns(grid.shape[1])
+        return [*map(str, grid[:, every.index(require_column(name, every, "--where"))])]
+    return grid.cells[require_column(name, list(grid.cells), "--where")]
+
+
+def _kept_names(names: list[str], kept: np.ndarray | None) -> tuple[list[str], list[str]]:
+    """Of the rows that are kept, and of the rest. Rows keep the names that they have in the whole table."""
+    return (names, []) if kept is None else ([*compress(names, kept)], [*compress(names, ~kept)])
 
 
 def _chosen(asked: Sequence[str], columns: list[str]) -> list[str]:
     return list(dict.fromkeys(require_column(name, columns, "--columns") for name in asked))
 
 
-def _from_array(array: np.ndarray, asked: Sequence[str], id_column: str | None) -> NumberTable:
+def _from_array(
+    array: np.ndarray, asked: Sequence[str], id_column: str | None, kept: np.ndarray | None
+) -> NumberTable:
     every = numbered_columns(array.shape[1])
     naming = require_column(id_column, every, "--id-column") if id_column else None
     used = _chosen(asked, every) or [column for column in every if column != naming]
@@ -60,17 +85,20 @@ def _from_array(array: np.ndarray, asked: Sequence[str], id_column: str | None) 
     values = np.ascontiguousarray(
         values, np.float32 if values.dtype in (np.float16, np.float32) else np.float64
     )
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
+    if not np.isfinite(values).all(where=True if kept is None else kept[:, None]):
+        row, column = np.argwhere(~np.isfinite(values) & (kept is None or kept[:, None]))[0]
         raise InputError(
             f"row {row + 1}, {used[column]} is {values[row, column]}: fill it in or remove the row"
         )
     notes = [f"Columns used: {listed(used)}."]
     labels = array[:, every.index(naming)].tolist() if naming else None
-    return NumberTable(_row_names(labels, len(values), notes), used, values, {}, notes, [])
+    names, left_out = _kept_names(_row_names(labels, len(values), notes), kept)
+    return NumberTable(names, used, values if kept is None else values[kept], {}, notes, [], left_out)
 
 
-def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> NumberTable:
+def _from_grid(
+    grid: Grid, asked: Sequence[str], id_column: str | None, kept: np.ndarray | None
+) -> NumberTable:
     every = list(grid.cells)
     within = [column for column in every if column not in grid.margin]
     reasons = {column: _why_no_feature(column, grid.cells[column], within) for column in within}
@@ -86,9 +114,13 @@ def _from_grid(grid: Grid, asked: Sequence[str], id_column: str | None) -> Numbe
         notes.append(f"Columns left out: {listed(left_out)}.")
     marks = {column: decimal_mark(grid.cells[column][:_SAMPLE]) for column in used}
     usual_mark = next(filter(None, marks.values()), None)
+    every_name = _row_names(grid.cells[naming] if naming else None, len(grid.row_numbers), notes)
+    names, others = _kept_names(every_name, kept)
+    if kept is not None:  # before the numbers are read, so that --where can leave out rows with blanks
+        cells = {column: [*compress(cells, kept)] for column, cells in grid.cells.items()}
+        grid = grid._replace(cells=cells, row_numbers=[*compress(grid.row_numbers, kept)])
     values = np.column_stack([_numbers(grid, column, marks[column], usual_mark, notes) for column in used])
-    names = _row_names(grid.cells[naming] if naming else None, len(values), notes)
-    return NumberTable(names, used, values, grid.cells, notes, list(grid.skipped))
+    return NumberTable(names, used, values, grid.cells, notes, list(grid.skipped), others)
 
 
 def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:

@@ -1,0 +1,210 @@
+"""A saved result as the input of a command: its documents, with the columns `cluster`, `name` and `added`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.changes import saving
+from wenju.collection import fields, folder, reading
+from wenju.collection.batch import Counter
+from wenju.collection.corpus import Corpus
+from wenju.collection.state import Collection
+from wenju.describe.clusters import described
+from wenju.runtime.errors import UsageError
+from wenju.settings import Settings
+from wenju.sources import Document, Item, ReadOptions, Share, conditions
+from wenju.sources.tables.columns import find_column, folded
+from wenju.sources.tables.grids import Grid
+from wenju.sources.tables.numbers import NumberTable, read_table
+
+RESULT_COLUMNS = ("cluster", "name", fields.ADDED)
+
+
+@dataclass(frozen=True)
+class SavedDocuments(Share):
+    """Stands among the inputs in place of the result's path."""
+
+    collection: Collection
+    path: str
+    rows: NDArray[np.intp]
+    prefix: str = ""
+    local = True
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def read(self) -> Iterator[Item]:
+        return self.documents()
+
+    def documents(self) -> Iterator[Document]:
+        corpus, names = self.collection.corpus.only(self.rows), _names(self.collection)
+        labels = self.collection.assignments.labels[self.rows].tolist()
+        taken = _Columns.beside(fields.field_names(corpus))
+        for document, label, added in zip(corpus.documents(), labels, fields.added(corpus), strict=True):
+            cells = {taken.own.get(column, column): cell for column, cell in document.fields.items()}
+            cells |= zip(taken.result, (label, names.get(label, ""), added), strict=True)
+            # A number may be only a row's place, so it must not replace another result's document.
+            numbered = document.id.rpartition("/")[2].isdecimal()
+            texts = tuple(taken.own[column] for column in document.text_columns)
+            name = self.prefix + document.id
+            yield document._replace(id=name, fields=cells, text_columns=texts, numbered=numbered)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """What columns are called where the documents' own have the names of the result's."""
+
+    own: dict[str, str]  # each of the documents' columns, and what it is called now
+    result: list[str]  # what RESULT_COLUMNS are called
+
+    @classmethod
+    def beside(cls, own: list[str]) -> "_Columns":
+        """`cluster` is always this result's. An earlier result's columns make way; a user's `name` stays."""
+        called = {column: column for column in own}
+        if find_column("cluster", own):
+            for column in own:
+                while folded(column) in RESULT_COLUMNS and called[column] in own:
+                    called[column] = f"earlier_{called[column]}"
+        taken = list(called.values())
+        return cls(called, [f"cluster_{c}" if find_column(c, taken) else c for c in RESULT_COLUMNS])
+
+
+def opened(inputs: Any, options: ReadOptions, may_be_empty: bool = False) -> tuple[Any, ReadOptions]:
+    """The inputs with each saved result opened, and the options that are still to be applied to them."""
+    if collection := lone_result(inputs):
+        if options.text_columns or options.id_column:
+            raise UsageError("a saved result keeps its own text and ids: leave out the options for columns")
+        # Filtering here spares reading the documents that are left out.
+        rows = selected(collection, options, may_be_empty)
+        path = collection.settings.title if collection is inputs else str(reading.paths_in(inputs)[0])
+        return [SavedDocuments(collection, path, rows)], replace(options, where=())
+    given = reading.paths_in(inputs)
+    if not holds_result(inputs):
+        return inputs, options
+    return [
+        _one_of_several(path, options) if folder.is_result(path) else Path(path) for path in given
+    ], options
+
+
+def lone_result(inputs: Any) -> Collection | None:
+    """The result, if the input is one."""
+    if isinstance(inputs, Collection):
+        return inputs
+    paths = reading.paths_in(inputs)
+    return _load(paths[0]) if len(paths) == 1 and folder.is_result(paths[0]) else None
+
+
+def read_texts(
+    inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True
+) -> tuple[Corpus, Settings]:
+    """A first corpus from any input, and the settings for it: a saved result brings its word lists."""
+    inputs, options = opened(inputs, settings.reading)
+    for saved in results_in(inputs):
+        settings = _with_words_of(saved.of_texts().settings, settings)
+    counter = Counter(settings.cutter, counts_words=counts_words)
+    return reading.read_collection(inputs, options, counter, scheduler), settings
+
+
+def read_numbers(source: Any, settings: Settings, may_be_empty: bool = False) -> NumberTable:
+    """A table of numbers from any input. A saved table is read by the columns that it was clustered by."""
+    inputs, options = opened(source, settings.reading, may_be_empty)
+    if not results_in(inputs):
+        where = conditions.parse(options.where)
+        return read_table(
+            source, settings.columns, settings.encoding, settings.id_column, where, may_be_empty
+        )
+    (saved,) = inputs
+    documents, used = list(saved.documents()), saved.collection.settings.columns
+    names = dict.fromkeys(column for document in documents for column in document.fields)
+    cells = {column: [document.fields.get(column) for document in documents] for column in names}
+    if used and documents:  # A few rows might no longer show whether 1,500 has a decimal comma.
+        cells |= zip(used, saved.collection.corpus.values(saved.rows).T.tolist(), strict=True)
+    ids = [document.id for document in documents]
+    if not ids:
+        return NumberTable([], [], np.zeros((0, 0)), {}, [], [])
+    grid = Grid(saved.path, cells, (saved.rows + 1).tolist(), [])
+    return read_table(grid, settings.columns or used)._replace(names=ids)
+
+
+def holds_result(inputs: Any) -> bool:
+    return isinstance(inputs, Collection) or any(map(folder.is_result, reading.paths_in(inputs)))
+
+
+def results_in(inputs: Any) -> list[Collection]:
+    return [item.collection for item in reading.paths_in(inputs) if isinstance(item, SavedDocuments)]
+
+
+def selected(collection: Collection, options: ReadOptions, may_be_none: bool = False) -> NDArray[np.intp]:
+    """The rows that --include, --exclude and --where let through."""
+    corpus, labels = collection.corpus, collection.assignments.labels
+    columns = cache(lambda: _Columns.beside(fields.field_names(corpus)))
+
+    def cells_of(name: str) -> Iterable[Any]:
+        if folded(name) == "cluster":
+            return labels.tolist()
+        ours = find_column(name, columns().result)
+        if ours == columns().result[1]:
+            return map(_names(collection).get, labels.tolist())
+        if ours:
+            return fields.added(corpus)
+        own = {called: column for column, called in columns().own.items()}
+        name = own.get(find_column(name, own) or name, name)
+        return fields.cells_to_filter(corpus, list(own.values()), name, (*own, *columns().result))
+
+    kept = reading.included(corpus, options)
+    if where := [_by_id(condition, collection) for condition in conditions.parse(options.where)]:
+        kept &= conditions.rows_meeting(where, cells_of, may_be_none)
+    if not kept.any() and not may_be_none:
+        raise UsageError("no document passes both --where and --include or --exclude")
+    return np.flatnonzero(kept)
+
+
+def narrowed(collection: Collection, where: Sequence[str]) -> Collection:
+    """Only the documents that meet the conditions. Clusters keep their names and keywords, or go if empty."""
+    rows = selected(collection, ReadOptions(where=tuple(where)))
+    assignments = collection.assignments.take(rows)
+    part = replace(collection, corpus=collection.corpus.only(rows), assignments=assignments, is_assigned=True)
+    left = set(np.unique(assignments.labels).tolist())
+    return described(part, {cluster.id: cluster.name for cluster in part.clusters if cluster.id in left})
+
+
+def _by_id(condition: conditions.Condition, collection: Collection) -> conditions.Condition:
+    """As everywhere, a cluster may be given by its name, or as `unassigned`."""
+    ids = {"unassigned": -1} | {c.name: c.id for c in collection.clusters if not c.name.isdecimal()}
+    if folded(condition.column) == "cluster" and condition.value in ids:
+        return condition._replace(value=str(ids[condition.value]))
+    return condition
+
+
+def _names(collection: Collection) -> dict[int, str]:
+    return {cluster.id: cluster.name for cluster in collection.clusters}
+
+
+def _load(path: Any) -> Collection:
+    with folder.reading(Path(path)) as result:
+        return saving.read(result)[0]
+
+
+def _one_of_several(path: Any, options: ReadOptions) -> SavedDocuments:
+    collection = _load(path)
+    rows = np.flatnonzero(reading.included(collection.corpus, options))
+    return SavedDocuments(collection, str(path), rows, next(iter(reading.Roots.of(path).paths)) + "/")
+
+
+def _with_words_of(saved: Settings, given: Settings) -> Settings:
+    """Word lists are joined; any other option for words that the user gave replaces the saved one."""
+    default = Settings()
+    return replace(
+        given,
+        is_of_result=True,
+        tokenizer=saved.tokenizer if given.tokenizer == default.tokenizer else given.tokenizer,
+        weighting=saved.weighting if given.weighting == default.weighting else given.weighting,
+        dictionary=given.dictionary or saved.dictionary,
+        user_dict=tuple(dict.fromkeys(saved.user_dict + given.user_dict)),
+        stop_words=tuple(dict.fromkeys(saved.stop_words + given.stop_words)),
+    )
