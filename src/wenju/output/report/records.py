@@ -65,6 +65,13 @@ class Breakdown:
     counts: Sequence[Sequence[int]]
     is_trend: bool = False  # the labels are consecutive periods
     other: Sequence[int] = ()  # one more row: the rarer values or, in a trend, cells that hold no date
+    period: str = ""  # of a trend: "day", "week" (labelled by its Monday), "month", "quarter" or "year"
+    # The rest is for a column of numbers. Its labels ascend, and are the numbers themselves or ranges of
+    # them such as "10 – 20"; `other` counts the cells that hold no number.
+    is_numeric: bool = False
+    means: Sequence[float | None] = ()  # laid out like a row of `counts`; None where there is no number
+    sums: Sequence[float] = ()  # likewise
+    mean: float | None = None  # over all documents
 
 
 @dataclass(frozen=True)
