@@ -96,7 +96,7 @@ def read_more(
     given = Settings(
         columns=columns, encoding=options.encoding, id_column=options.id_column, where=options.where
     )
-    table = saved_inputs.read_numbers(source, given, may_be_empty)
+    table = saved_inputs.read_numbers(source, given, may_be_empty, settings.id_column)
     return reading.read_rows(table, source, counter)
 
 

@@ -202,7 +202,9 @@ def _summary_names(path: Path) -> dict[int, str]:
     try:
         rows = [
             [*map(_cell, row)]
-            for row in CalamineWorkbook.from_path(path).get_sheet_by_name("summary").to_python()
+            for row in CalamineWorkbook.from_path(path)
+            .get_sheet_by_name("summary", load_merged_cells=False)
+            .to_python()
         ]
     except CalamineError:
         return {}

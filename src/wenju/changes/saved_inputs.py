@@ -110,13 +110,21 @@ def read_texts(
     return reading.read_collection(inputs, options, counter, scheduler), settings
 
 
-def read_numbers(source: Any, settings: Settings, may_be_empty: bool = False) -> NumberTable:
+def read_numbers(
+    source: Any, settings: Settings, may_be_empty: bool = False, usual_id_column: str | None = None
+) -> NumberTable:
     """A table of numbers from any input. A saved table is read by the columns that it was clustered by."""
     inputs, options = opened(source, settings.reading, may_be_empty)
     if not results_in(inputs):
         where = conditions.parse(options.where)
         return read_table(
-            source, settings.columns, settings.encoding, settings.id_column, where, may_be_empty
+            source,
+            settings.columns,
+            settings.encoding,
+            settings.id_column,
+            where,
+            may_be_empty,
+            usual_id_column,
         )
     (saved,) = inputs
     documents, used = list(saved.documents()), saved.collection.settings.columns

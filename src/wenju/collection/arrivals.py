@@ -46,14 +46,20 @@ def sort_out(old: Corpus, read: Read) -> Arrivals:
     every_id = [*new.ids, *read.left_out]  # --where leaves gaps in row numbers
     counting = {every_id[rows[0]] for rows in _sources(every_id) if _count_up([every_id[r] for r in rows])}
     counted = [rows for rows in sources if read.numbered[rows].all() or new.ids[rows[0]] in counting]
-    pairs.match(old_contents, contents, np.concatenate([np.flatnonzero(read.numbered), *counted]))
-    may_replace[read.numbered] = False
+    lone = np.setdiff1d(np.flatnonzero(read.numbered), np.concatenate([everyone[:0], *counted]))
+    pairs.match(old_contents, contents, lone)  # records that lack an id, among others that have one
+    may_replace[lone] = False
     for rows in counted:
-        selves = pairs.selves[rows]
-        # Two days' reviews share a few short texts by chance. A file that is read again shares most.
+        # A record of a file that is read again may have moved within it.
         is_known_file = bool(read.roots.paths) and (at_address[rows] >= 0).any()
-        if not is_known_file and 2 * np.count_nonzero(selves >= 0) < min(len(rows), len(old)):
-            pairs.release(rows)
+        if is_known_file:
+            pairs.match(old_contents, contents, rows, among=lookup(new.addresses[rows], old.addresses) >= 0)
+        # Two days' reviews share a few short texts by chance, but a file under a new name shares most.
+        others = rows[pairs.selves[rows] < 0] if is_known_file else rows
+        pairs.match(old_contents, contents, others)
+        if 2 * np.count_nonzero(pairs.selves[others] >= 0) < min(len(others), len(old)):
+            pairs.release(others)
+        selves = pairs.selves[rows]
         # A number says which record is meant only if most records have kept theirs.
         in_place = (selves >= 0) & ((selves == at_address[rows]) | (selves == with_id[rows]))
         may_replace[rows] = 2 * in_place.sum() > np.count_nonzero(
@@ -76,12 +82,12 @@ class _Pairs:
         self.selves = np.full(new, -1, np.intp)
         self._is_free = np.ones(old, np.bool_)
 
-    def match(self, old: Hashes, new: Hashes, rows: NDArray) -> None:
+    def match(self, old: Hashes, new: Hashes, rows: NDArray, among: NDArray | bool = True) -> None:
         """Pair those of the `rows` that are still single with free old documents that have their hash."""
         rows = np.unique(rows[self.selves[rows] < 0])
         if not len(rows):
             return
-        free = np.flatnonzero(self._is_free & (lookup(new[rows], old) >= 0))
+        free = np.flatnonzero(self._is_free & among & (lookup(new[rows], old) >= 0))
         found = lookup(_apart(old[free]), _apart(new[rows]))
         self.selves[rows[found >= 0]] = free[found[found >= 0]]
         self._is_free[free[found[found >= 0]]] = False

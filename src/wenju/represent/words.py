@@ -60,11 +60,10 @@ class Words:
         )
 
     def least_score(self, vectors: csr_array) -> float:
-        if vectors.shape[0] == 1:
-            return _MUCH_ALIKE
         together = np.zeros(vectors.shape[0], np.int32)
         scores = topics.held_out_scores(vectors, together, sparse.group_sums(vectors, together, 1))
-        return min(_LEAST_SHARE * float(np.median(scores)), _MUCH_ALIKE)
+        # The fewer the documents, the less they say of what else belongs with them.
+        return float(np.clip(_LEAST_SHARE * np.median(scores), _MUCH_ALIKE / len(scores) ** 0.5, _MUCH_ALIKE))
 
     def why_unrelated(self, batch: Batch) -> list[int]:
         counts = batch.counts()

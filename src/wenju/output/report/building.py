@@ -75,9 +75,7 @@ def _breakdown(collection: Collection, column: str) -> records.Breakdown:
     labels, count = collection.assignments.labels, collection.model.next_id
     if collection.is_stories:  # Those after the last one shown are counted together.
         count = min(count, max(collection.cluster_ids, default=0) + 2)
-    return breakdown(
-        column, field(collection.corpus, column), np.minimum(labels, count - 1), count
-    )
+    return breakdown(column, field(collection.corpus, column), np.minimum(labels, count - 1), count)
 
 
 def _sample(collection: Collection) -> NDArray:

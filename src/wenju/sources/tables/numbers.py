@@ -13,7 +13,7 @@ from wenju.runtime.errors import InputError
 from wenju.sources.conditions import Condition, rows_meeting
 from wenju.sources.ids import UniqueIds
 from wenju.sources.items import Skipped
-from wenju.sources.tables.columns import ID_NAMES, folded, listed, require_column
+from wenju.sources.tables.columns import ID_NAMES, find_column, folded, listed, require_column
 from wenju.sources.tables.figures import decimal_mark, is_missing, number_in, possible_marks
 from wenju.sources.tables.grids import Grid, load_grid, numbered_columns
 from wenju.sources.values import as_text
@@ -47,6 +47,7 @@ def read_table(
     id_column: str | None = None,
     where: Sequence[Condition] = (),
     may_be_empty: bool = False,
+    usual_id_column: str | None = None,
 ) -> NumberTable:
     """Read a path, "-", an array or a DataFrame. Without `columns`, all numeric ones but ids are used."""
     grid = load_grid(source, encoding, [*columns, *filter(None, [id_column])])
@@ -54,7 +55,7 @@ def read_table(
     if isinstance(grid, np.ndarray):
         return _from_array(grid, columns, id_column, kept)
     try:
-        return _from_grid(grid, columns, id_column, kept)
+        return _from_grid(grid, columns, id_column or find_column(usual_id_column or "", grid.cells), kept)
     except InputError as error:
         raise InputError(f"{grid.source}: {error}") from None
 
