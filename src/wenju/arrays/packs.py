@@ -2,9 +2,12 @@
 
 A pack is a run of Zstandard frames, each with its own checksum: first those of the arrays, then the JSON,
 which says where they are. Its last 8 bytes give the JSON frame's length. Nothing is pickled.
+
+An array's opening is one frame. The rest is cut into small frames, so that one text is quick to fetch, and
+these have the opening as their dictionary, so that they still compress well.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -14,11 +17,11 @@ import zstandard
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-_FRAME_BYTES = 1 << 17  # large enough to compress well, and small enough that one text is quick to fetch
+_OPENING_BYTES, _FRAME_BYTES = 1 << 18, 1 << 15
+_LEVEL = 2  # the next level saves 5% of Chinese text, and takes 70% longer
 
 
 def pack(value: Any) -> bytes:
-    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     frames: list[bytes] = []
     size = 0
 
@@ -31,13 +34,16 @@ def pack(value: Any) -> bytes:
         if isinstance(inner, csr_array):
             return {"$csr": [inner.data, inner.indices, inner.indptr, inner.shape]}
         data = np.ascontiguousarray(inner).reshape(-1).view(np.uint8).data
-        own = [compress(data[start : start + _FRAME_BYTES]) for start in range(0, len(data), _FRAME_BYTES)]
+        own = [_compressor().compress(data[:_OPENING_BYTES])]
+        if starts := range(_OPENING_BYTES, len(data), _FRAME_BYTES):
+            compress = _compressor(_dictionary(data[:_OPENING_BYTES])).compress
+            own += [compress(data[start : start + _FRAME_BYTES]) for start in starts]
         bounds = list(accumulate(map(len, own), initial=size))
         frames.extend(own)
         size = bounds[-1]
         return {"$array": [inner.dtype.str, inner.shape, bounds]}
 
-    outline = compress(orjson.dumps(value, default=stand_in))
+    outline = _compressor().compress(orjson.dumps(value, default=stand_in))
     return b"".join([*frames, outline, len(outline).to_bytes(8, "little")])
 
 
@@ -64,26 +70,44 @@ class Pack:
     def part(self, name: str, starts: NDArray, ends: NDArray) -> NDArray:
         """An array of bytes in which only these spans are sure to be filled in."""
         stand_in = self.outline[name]["$array"]
-        open_spans = np.zeros(len(stand_in[2]) + 1, np.int64)
-        np.add.at(open_spans, starts // _FRAME_BYTES, 1)
-        np.add.at(open_spans, -(-ends // _FRAME_BYTES), -1)
-        return self._array(stand_in, iter(np.flatnonzero(np.cumsum(open_spans)).tolist()))
+        first, last = ((places - _OPENING_BYTES) // _FRAME_BYTES + 1 for places in (starts, ends - 1))
+        size = len(stand_in[2]) + 1
+        open_spans = np.bincount(first.clip(1), minlength=size) - np.bincount(
+            (last + 1).clip(1), minlength=size
+        )
+        return self._array(stand_in, np.flatnonzero(np.cumsum(open_spans) > 0).tolist())
 
     def filled(self, outline: Any) -> Any:
         """This piece of the outline with its arrays in place. Only dicts are searched for them."""
         if not isinstance(outline, dict):
             return outline
         if isinstance(stand_in := outline.get("$array"), list):
-            return self._array(stand_in, iter(range(len(stand_in[2]) - 1)))
+            return self._array(stand_in, range(1, len(stand_in[2]) - 1))
         if isinstance(stand_in := outline.get("$csr"), list):
             return csr_array(tuple(map(self.filled, stand_in[:3])), shape=tuple(stand_in[3]))
         return {name: self.filled(inner) for name, inner in outline.items()}
 
-    def _array(self, stand_in: list, frames: Iterator[int]) -> NDArray:
+    def _array(self, stand_in: list, frames: Sequence[int]) -> NDArray:
+        """The array with its opening and these later frames filled in."""
         dtype, shape, bounds = stand_in
-        array = np.zeros(shape, dtype)
+        array, opening = np.zeros(shape, dtype), self._decompress(self._content[bounds[0] : bounds[1]])
         data = array.reshape(-1).view(np.uint8).data
+        data[: len(opening)] = opening
+        decompress = (
+            zstandard.ZstdDecompressor(_dictionary(opening)).decompress if frames else self._decompress
+        )
         for frame in frames:
-            content = self._decompress(self._content[bounds[frame] : bounds[frame + 1]])
-            data[frame * _FRAME_BYTES : frame * _FRAME_BYTES + len(content)] = content
+            start, content = (
+                _OPENING_BYTES + (frame - 1) * _FRAME_BYTES,
+                self._content[bounds[frame] : bounds[frame + 1]],
+            )
+            data[start : start + _FRAME_BYTES] = decompress(content)
         return array
+
+
+def _compressor(dictionary: Any = None) -> Any:
+    return zstandard.ZstdCompressor(_LEVEL, dictionary, write_checksum=True)
+
+
+def _dictionary(opening: bytes | memoryview) -> Any:
+    return zstandard.ZstdCompressionDict(bytes(opening), zstandard.DICT_TYPE_RAWCONTENT)

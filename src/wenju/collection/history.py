@@ -47,7 +47,7 @@ def _difference(new: Any, old: Any) -> dict[str, Any]:
         return {} if is_same else {"places": places, "entries": csr_array(old.multiply(places))}
     if isinstance(new, np.ndarray) and isinstance(old, np.ndarray):
         if new.ndim != 1 or len(new) < len(old) or new.dtype != old.dtype:
-            return {} if np.array_equal(new, old) else {"whole": old}
+            return {} if new.dtype == old.dtype and np.array_equal(new, old) else {"whole": old}
         rows = np.flatnonzero(new[: len(old)] != old)
         is_same = len(new) == len(old) and not len(rows)
         return {} if is_same else {"length": len(old), "steps": np.diff(rows, prepend=0), "values": old[rows]}
