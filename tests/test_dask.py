@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -78,6 +79,20 @@ def test_texts_from_python_are_sent_to_the_workers(dask):
     )
 
 
+def test_an_addition_and_a_pickled_result_equal_the_single_machines(dask, parts):
+    first, later = parts / "0.jsonl", parts / "1.jsonl"
+    remote = pickle.loads(pickle.dumps(wenju.cluster(first, 3, scheduler=dask[0])))
+    assert list(remote.add(later, scheduler=dask[0]).assignments()) == list(
+        wenju.cluster(first, 3).add(later).assignments()
+    )
+
+
+def test_a_worker_with_another_version_is_named(dask, monkeypatch):
+    monkeypatch.setattr(dask[0], "run", lambda *_, **__: {"tcp://worker": "0.0.9"})
+    with pytest.raises(wenju.InputError, match=r"tcp://worker has wenju 0\.0\.9"):
+        wenju.cluster(NEWS, 6, scheduler=dask[0])
+
+
 def test_an_unreachable_scheduler_is_named(run):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -113,3 +128,19 @@ def test_a_worker_killed_mid_run_changes_nothing(dask, parts, monkeypatch):
     monkeypatch.setattr(method, "learn", kill_the_fullest_worker)
     assert list(wenju.cluster(Path(parts), 4, sample_size=500, scheduler=client).assignments()) == expected
     assert sum(worker.poll() is not None for worker in workers) == 1
+
+
+def test_a_run_ends_with_a_message_when_every_worker_has_left(dask, parts, monkeypatch, notices):
+    """It comes last, since it leaves no worker."""
+    learn = method.learn
+
+    def kill_all_workers(*arguments):
+        for worker in dask[1]:
+            worker.kill()
+        return learn(*arguments)
+
+    monkeypatch.setattr(method, "learn", kill_all_workers)
+    monkeypatch.setattr("wenju.collection.dask_shelf._RETURN_SECONDS", 1)
+    with pytest.raises(wenju.InputError, match="every Dask worker has left"):
+        wenju.cluster(parts, 4, sample_size=500, scheduler=dask[0])
+    assert "waiting" in notices.text

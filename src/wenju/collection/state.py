@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays.kernels import Floats
+from wenju.arrays.packs import pack, unpack
 from wenju.collection.assignments import UNASSIGNED, Assignments
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus, Listing, new_name
@@ -199,6 +200,17 @@ class Collection:
             history,
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as it is saved. That is smaller, and SciPy cannot index with unpickled arrays."""
+        corpus = self.corpus
+        return _unpickled, (
+            pack(self.plain()),
+            corpus.shelf,
+            corpus.listings,
+            self.history,
+            self.model.from_plain,
+        )
+
     @cached_property
     def _by_key(self) -> dict[str, Cluster]:
         return {c.name: c for c in self.clusters} | {str(c.id): c for c in self.clusters}
@@ -210,3 +222,7 @@ class Collection:
             labels = labels.astype(np.int16)
         rows = rows[np.argsort(labels[rows], kind="stable")]
         return rows, labels[rows]
+
+
+def _unpickled(packed: bytes, *rest: Any) -> Collection:
+    return Collection.from_plain(unpack(packed), *rest)
