@@ -37,35 +37,10 @@ def sort_out(old: Corpus, read: Read) -> Arrivals:
     old_contents = np.zeros(len(old), np.int64)
     if len(alike := np.flatnonzero(lookup(new.keys, old.keys) >= 0)):
         old_contents[alike] = np.concatenate([found for found, _ in old.only(alike).each(_contents)])
-    at_address, with_id = lookup(old.addresses, new.addresses), old.find(new.ids)
-    pairs, everyone = _Pairs(len(old), len(new)), np.arange(len(new))
-    pairs.match(old.addresses + old_contents, new.addresses + contents, everyone)
-    pairs.match(old.id_hashes + old_contents, new.id_hashes + contents, everyone)
-
-    may_replace, sources = np.ones(len(new), np.bool_), _sources(new.ids)
-    every_id = [*new.ids, *read.left_out]  # --where leaves gaps in row numbers
-    counting = {every_id[rows[0]] for rows in _sources(every_id) if _count_up([every_id[r] for r in rows])}
-    counted = [rows for rows in sources if read.numbered[rows].all() or new.ids[rows[0]] in counting]
-    lone = np.setdiff1d(np.flatnonzero(read.numbered), np.concatenate([everyone[:0], *counted]))
-    pairs.match(old_contents, contents, lone)  # records that lack an id, among others that have one
-    may_replace[lone] = False
-    for rows in counted:
-        # A record of a file that is read again may have moved within it.
-        is_known_file = bool(read.roots.paths) and (at_address[rows] >= 0).any()
-        if is_known_file:
-            pairs.match(old_contents, contents, rows, among=lookup(new.addresses[rows], old.addresses) >= 0)
-        # Two days' reviews share a few short texts by chance, but a file under a new name shares most.
-        others = rows[pairs.selves[rows] < 0] if is_known_file else rows
-        pairs.match(old_contents, contents, others)
-        if 2 * np.count_nonzero(pairs.selves[others] >= 0) < min(len(others), len(old)):
-            pairs.release(others)
-        selves = pairs.selves[rows]
-        # A number says which record is meant only if most records have kept theirs.
-        in_place = (selves >= 0) & ((selves == at_address[rows]) | (selves == with_id[rows]))
-        may_replace[rows] = 2 * in_place.sum() > np.count_nonzero(
-            (at_address[rows] >= 0) | (with_id[rows] >= 0)
-        )
-
+    pairs, everyone, sources = _Pairs(old, new), np.arange(len(new)), _sources(new.ids)
+    pairs.match(old.addresses + old_contents, new.addresses + contents, everyone, alike)
+    pairs.match(old.id_hashes + old_contents, new.id_hashes + contents, everyone, alike)
+    may_replace = _pair_numbered(pairs, read, sources, old_contents, contents, alike)
     fresh = np.flatnonzero(pairs.selves < 0)
     pairs.match(old.addresses, new.addresses, np.flatnonzero(may_replace))
     pairs.match(old.id_hashes, new.id_hashes, np.flatnonzero(may_replace & is_record))
@@ -78,16 +53,20 @@ def sort_out(old: Corpus, read: Read) -> Arrivals:
 class _Pairs:
     """Pairs new documents with old ones, each at most once."""
 
-    def __init__(self, old: int, new: int) -> None:
-        self.selves = np.full(new, -1, np.intp)
-        self._is_free = np.ones(old, np.bool_)
+    def __init__(self, old: Corpus, new: Corpus) -> None:
+        self.old = old
+        self.selves = np.full(len(new), -1, np.intp)
+        self._is_free = np.ones(len(old), np.bool_)
 
-    def match(self, old: Hashes, new: Hashes, rows: NDArray, among: NDArray | bool = True) -> None:
+    def free(self, old_rows: NDArray) -> NDArray:
+        return old_rows[self._is_free[old_rows]]
+
+    def match(self, old: Hashes, new: Hashes, rows: NDArray, among: NDArray | None = None) -> None:
         """Pair those of the `rows` that are still single with free old documents that have their hash."""
-        rows = np.unique(rows[self.selves[rows] < 0])
-        if not len(rows):
+        if not len(rows := rows[self.selves[rows] < 0]):
             return
-        free = np.flatnonzero(self._is_free & among & (lookup(new[rows], old) >= 0))
+        free = self.free(np.arange(len(old)) if among is None else among)
+        free = free[lookup(new[rows], old[free]) >= 0]
         found = lookup(_apart(old[free]), _apart(new[rows]))
         self.selves[rows[found >= 0]] = free[found[found >= 0]]
         self._is_free[free[found[found >= 0]]] = False
@@ -95,6 +74,35 @@ class _Pairs:
     def release(self, rows: NDArray) -> None:
         self._is_free[self.selves[rows][self.selves[rows] >= 0]] = True
         self.selves[rows] = -1
+
+
+def _pair_numbered(
+    pairs: _Pairs, read: Read, sources: list[NDArray], old_contents: Hashes, contents: Hashes, alike: NDArray
+) -> NDArray[np.bool_]:
+    """Pair the records that have no real id by their content. Returns which documents may replace others."""
+    old, new, may_replace = pairs.old, read.corpus, ~read.numbered
+    at_address, with_id, spare = lookup(old.addresses, new.addresses), old.find(new.ids), pairs.free(alike)
+    every_id = [*new.ids, *read.left_out]  # --where leaves gaps in row numbers
+    counting = {every_id[rows[0]] for rows in _sources(every_id) if _count_up([every_id[r] for r in rows])}
+    for rows in sources:
+        if not read.numbered[rows].all() and new.ids[rows[0]] not in counting:
+            pairs.match(old_contents, contents, rows[read.numbered[rows]], spare)
+            continue
+        others = rows
+        if read.roots.paths and (at_address[rows] >= 0).any():  # A record may have moved within its file.
+            pairs.match(
+                old_contents, contents, rows, spare[lookup(new.addresses[rows], old.addresses[spare]) >= 0]
+            )
+            others = rows[pairs.selves[rows] < 0]
+        # Two days' reviews share a few short texts by chance, but a file under a new name shares most.
+        pairs.match(old_contents, contents, others, spare)
+        if 2 * np.count_nonzero(pairs.selves[others] >= 0) < min(len(others), len(old)):
+            pairs.release(others)
+        # A number says which record is meant only if most records have kept theirs.
+        selves, had_number = pairs.selves[rows], (at_address[rows] >= 0) | (with_id[rows] >= 0)
+        kept_number = (selves >= 0) & ((selves == at_address[rows]) | (selves == with_id[rows]))
+        may_replace[rows] = 2 * kept_number.sum() > had_number.sum()
+    return may_replace
 
 
 def _apart(hashes: Hashes) -> Hashes:
