@@ -29,6 +29,9 @@ def add(
     given = replace(old.settings, text_column=(), id_column=None).with_options(options, ReadingOptions)
     if "where" not in options:
         given = replace(given, where=_still_meant(old.settings, inputs))
+    for name in ("include", "exclude"):
+        if name not in options and getattr(given, name):
+            notice(f"Using the saved --{name} {', '.join(getattr(given, name))}.")
     # Among rows or lines, a lone text file is more lines; among articles, it is one more article.
     is_of_records = bool(old.corpus.first().text_columns)
     read = read_more(

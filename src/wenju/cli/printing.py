@@ -101,15 +101,15 @@ def print_clusters(result: "Clustering") -> None:
         say(f"Inertia: {_figure(result.inertia)}")
 
 
-def print_change(result: "Clustering", change: "Change") -> None:
-    """Only the clusters that changed. A new one is shown in full."""
+def print_change(result: "Clustering", change: "Change", mark: str = "new: ") -> None:
+    """Only the clusters that changed. One that was not there before is shown in full, after `mark`."""
     for before, after in change.clusters:
         if before and after:
             renamed = f", was {before.name}" if before.name != after.name else ""
             say(f"{after.id:>3}  {after.name}  size {_step(before.size, after.size)}{renamed}")
         elif before:
             say(f"{before.id:>3}  {before.name}  is gone; it held {before.size:,}")
-    _print_cards(result, [after for before, after in change.clusters if after and not before], "new: ")
+    _print_cards(result, [after for before, after in change.clusters if after and not before], mark)
     for label, counts in (("unassigned", change.unassigned), (_WAITING, change.waiting)):
         if counts[0] != counts[1]:
             say(f" -1  {label}: {_step(*counts)}")

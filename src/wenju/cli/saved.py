@@ -111,7 +111,7 @@ def edit(
         say(f"Moved {counted(result.change.moved, 'document')}.")
     elif not result.change.clusters:
         say("Nothing changed.")
-    print_change(result, result.change)
+    print_change(result, result.change, "back: " if action == "undo" else "new: ")
 
 
 @o.shared(o.WHERE)
