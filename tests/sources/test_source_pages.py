@@ -167,6 +167,7 @@ MHTML = (
         ),
         ("a", "<!-- saved from url=(0021)http://news.example/a -->\n{}", "news.example"),
         ("v1.2/www.sina.com.cn/a.html", '<meta property="og:site_name" content="晨光网">{}', "sina.com.cn"),
+        ("20240305_www.news.example_17.html", "{}", "news.example"),
         ("notes.old/a.html", '<meta property="og:site_name" content="晨光网">{}', "晨光网"),
     ],
 )

@@ -89,7 +89,7 @@ def print_extras(result: "Clustering", format: str, tree: bool, truth: "Agreemen
     elif tree:
         _print_tree(result, aside(format))
     if truth:
-        _print_agreement(truth, aside(format))
+        _print_agreement(truth, aside(format), result.is_stories)
 
 
 def print_clusters(result: "Clustering") -> None:
@@ -153,10 +153,12 @@ def _print_tree(result: "Clustering", stream: TextIO) -> None:
             pending += [(right, trunk + "└─ ", trunk + "   "), (left, trunk + "├─ ", trunk + "│  ")]
 
 
-def _print_agreement(truth: "Agreement", stream: TextIO) -> None:
+def _print_agreement(truth: "Agreement", stream: TextIO, is_stories: bool) -> None:
     say(stream=stream)
     scores = f"NMI {truth.nmi:.3f}  ARI {truth.ari:.3f}  accuracy {truth.accuracy:.3f}"
     say(f"{scores}  (over {truth.confusion.sum():,} with a class)", stream)
+    if is_stories:  # Their table would have a column for each story.
+        return
     rows = [[name, *counts] for name, counts in zip(truth.classes, truth.confusion.tolist(), strict=True)]
     print_rows("table", ["class \\ cluster", *map(str, truth.clusters)], rows, stream)
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
-from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
 from wenju.sources.dates import ORDERS, Unit, readings, stated_date
 from wenju.sources.values import as_text
@@ -70,25 +69,23 @@ class Days(NamedTuple):
     def numbers(self, orders: NDArray | None = None) -> NDArray[np.float32]:
         """As `date.toordinal` counts; NaN where there is no date, or these orders disagree on it."""
         days = self.by_order[:, self.orders if orders is None else orders]
-        return np.where((days == days[:, :1]).all(axis=1) & (days[:, 0] > 0), days[:, 0], np.nan).astype(
-            np.float32
-        )
+        latest = days.max(axis=1)
+        is_settled = ((days == latest[:, None]) | (days == 0)).all(axis=1) & (latest > 0)
+        return np.where(is_settled, latest, np.nan).astype(np.float32)
 
-    def explain(self, column: str | None) -> None:
+    def explain(self, column: str | None, orders: NDArray | None = None) -> None:
         """Say which dates are used, and which could not be."""
-        if column not in (None, NO_COLUMN) and not self.columns:
-            raise UsageError(f"--date-column: no column {column!r} holds a date, such as 2024-03-05")
-        if self.columns - {"date"}:
+        if column is None and self.columns - {"date"}:
             names = " and ".join(map(repr, sorted(self.columns)))
             notice(f"Taking the dates from {names}; --date-column names another column, or none.")
-        if unsettled := np.count_nonzero(np.isnan(self.numbers()) & self.by_order.any(axis=1)):
+        if unsettled := np.count_nonzero(np.isnan(self.numbers(orders)) & self.by_order.any(axis=1)):
             notice(
                 f"Ignoring {counted(int(unsettled), 'date')} in which it is unclear which part is the day; "
                 "write them like 2024-03-05."
             )
-        if self.unread and self.columns:
+        if self.unread:
             notice(
-                f"Ignoring {counted(len(self.unread), 'date')} without a day, such as {min(self.unread)!r}."
+                f"No day can be read from {counted(len(self.unread), 'date')}, such as {min(self.unread)!r}."
             )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ TYPICAL = 5
 KEYWORDS = 8
 _BACKGROUND = 1_000  # documents that show which words are common everywhere
 _WORDS_PER_STEP = 1_500_000  # bounds the memory of describing
-_SHORTEST_NAME = 5
+_KEYWORDS_IN_HEADLINE = 2  # enough to tell it from a byline
 _SITE_COLUMNS = (
     *("site", "website", "domain", "网站", "網站"),
     *("url", "link", "网址", "網址", "链接"),
@@ -53,7 +53,7 @@ def described_stories(
         )
     for ids in _steps(collection, fresh):
         for id, (headline, facts) in zip(ids, _facts(collection, ids, days), strict=True):
-            stories[id] = replace(stories[id], name=names[id] or _unused(headline, taken), **facts)
+            stories[id] = replace(stories[id], name=names[id] or _unused(headline, id, taken), **facts)
     if not old:
         stories = _with_first_trends(stories, days)
     return replace(collection, clusters=tuple(stories[id] for id in sorted(stories)), similarity=None)
@@ -111,7 +111,7 @@ def _facts(collection: Collection, ids: list[int], days: Floats) -> Iterator[tup
     for story, group in enumerate(groups):
         typical = distinct[story][:TYPICAL]
         yield (
-            _headline([titles[place] for place in typical]),
+            _headline([titles[place] for place in typical], keywords[story]),
             {
                 "size": len(group),
                 "keywords": keywords[story],
@@ -165,13 +165,18 @@ def _site_columns(names: tuple[str, ...]) -> list[str]:
     return [name for usual in _SITE_COLUMNS for name in names if name.strip().casefold() == usual]
 
 
-def _headline(titles: list[str]) -> str:
+def _headline(titles: list[str], keywords: list[str]) -> str:
     """The first that reads like one: a text without a headline opens with a byline or a whole paragraph."""
-    fitting = (title for title in titles if _SHORTEST_NAME <= len(title) < TITLE_LENGTH)
-    return " ".join(next(fitting, titles[0]).split()) or "story"
+
+    def merit(title: str) -> tuple[int, bool]:
+        named = sum(word.casefold() in title.casefold() for word in keywords)
+        return min(named, _KEYWORDS_IN_HEADLINE), len(title) < TITLE_LENGTH
+
+    return " ".join(max(titles, key=merit).split()) or "story"
 
 
-def _unused(name: str, taken: set[str | None]) -> str:
-    unused = next(n for n in chain([name], (f"{name} ({number})" for number in count(2))) if n not in taken)
-    taken.add(unused)
-    return unused
+def _unused(name: str, id: int, taken: set[str | None]) -> str:
+    while name in taken:
+        name = f"{name} ({id})"
+    taken.add(name)
+    return name

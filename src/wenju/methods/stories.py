@@ -16,7 +16,7 @@ from wenju.arrays.kernels import Floats, Hashes, Indexes
 from wenju.collection.assignments import UNASSIGNED, Assignments, Why
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
-from wenju.collection.days import Days
+from wenju.collection.days import NO_COLUMN, Days
 from wenju.collection.state import Collection
 from wenju.methods import topics
 from wenju.methods.base import Fitted, Method, Trace
@@ -50,6 +50,10 @@ class _Texts:
 class Stories(Method):
     def fit(self, corpus: Corpus, settings: Settings, trace: Trace = None) -> Fitted:
         days = Days.of(corpus, settings.date_column)
+        if settings.date_column not in (None, NO_COLUMN) and not days.columns:
+            raise UsageError(
+                f"--date-column: no column {settings.date_column!r} holds a date like 2024-03-05"
+            )
         days.explain(settings.date_column)
         found = _linked(corpus, settings, days.numbers(), Assignments.empty(len(corpus)), 0)
         return Fitted(Model((), np.zeros(0, np.int32), int(found.labels.max()) + 1), found, {}, None)
@@ -58,13 +62,17 @@ class Stories(Method):
         """New documents join stories, or start them with each other and with old ones that stood alone."""
         _require_whole_stories(collection)
         corpus, settings, held = collection.corpus, collection.settings, collection.assignments
-        Days.of(corpus.only(rows), settings.date_column).explain(None)
+        days = Days.of(corpus, settings.date_column)
+        Days.of(corpus.only(rows), settings.date_column).explain(settings.date_column, days.orders)
         followed = self.recalled(collection, corpus.keys[rows], held.take(rows))
-        return _with_arrivals(replace(collection, assignments=held.updated(rows, followed)), rows)
+        return _with_arrivals(
+            replace(collection, assignments=held.updated(rows, followed)), rows, days.numbers()
+        )
 
     def discover(self, collection: Collection, rows: NDArray, arrived: int) -> tuple[Collection, NDArray]:
         alone = rows[collection.assignments.labels[rows] == UNASSIGNED]
-        return _with_arrivals(collection, alone) if len(alone) else collection, rows[:0]
+        days = Days.of(collection.corpus, collection.settings.date_column).numbers()
+        return _with_arrivals(collection, alone, days) if len(alone) else collection, rows[:0]
 
     def placer(self, collection: Collection) -> Callable[[Batch], Assignments]:
         _require_whole_stories(collection)
@@ -123,28 +131,31 @@ def _linked(corpus: Corpus, settings: Settings, days: Floats, held: Assignments,
     return Assignments(labels, scores, held.runners_up, notes.astype(np.int8))
 
 
-def _with_arrivals(collection: Collection, arrived: NDArray) -> Collection:
+def _with_arrivals(collection: Collection, arrived: NDArray, days: Floats) -> Collection:
     """Link the documents at `arrived`. An older one changes only to be in a story with one of them."""
     corpus, settings, next_id = collection.corpus, collection.settings, collection.model.next_id
-    days = Days.of(corpus, settings.date_column).numbers()
     rows = _within_reach(days, collection.assignments.labels, arrived)
     held = collection.assignments.take(rows)
     found = _linked(corpus.only(rows), settings, days[rows], held, next_id)
 
     is_arrival, is_left_out = np.isin(rows, arrived), np.isin(held.notes, _LEFT_OUT)
-    # A new story that holds several documents which the user left out is a dropped one come back.
-    left_out = np.bincount(found.labels[is_left_out] + 1, minlength=found.labels.max() + 2)[found.labels + 1]
-    is_dropped = (found.labels >= next_id) & (left_out > 1)
-    is_dropped |= (found.labels >= next_id) & (np.bincount(found.labels + 1)[found.labels + 1] - left_out < 2)
-    found.notes[is_dropped] = np.where(left_out[is_dropped] > 1, Why.LIKE_LEFT_OUT, Why.ALONE)
-    found.labels[is_dropped], found.scores[is_dropped] = UNASSIGNED, 0
-
+    _without_left_out(found, is_left_out, next_id)
     grown = found.labels[is_arrival & ~is_left_out & (found.labels != UNASSIGNED)]
     changes = np.flatnonzero((is_arrival | np.isin(found.labels, grown)) & ~is_left_out)
     found = found.take(changes)
     is_new = found.labels >= next_id
     found.labels[is_new] = next_id + _ranks_by_size(found.labels[is_new] - next_id)
     return _with(collection, collection.assignments.updated(rows[changes], found))
+
+
+def _without_left_out(found: Assignments, is_left_out: NDArray[np.bool_], next_id: int) -> None:
+    """In place, break up the new stories that rest on documents which the user left out."""
+    groups, is_new = found.labels + 1, found.labels >= next_id
+    left_out, others = (np.bincount(groups, chosen)[groups] for chosen in (is_left_out, ~is_left_out))
+    is_dropped = is_new & (left_out > 1)  # a story that the user dropped, come back
+    is_lone = is_new & (others < 2)
+    found.notes[is_lone], found.notes[is_dropped] = Why.ALONE, Why.LIKE_LEFT_OUT
+    found.labels[is_lone | is_dropped], found.scores[is_lone | is_dropped] = UNASSIGNED, 0
 
 
 def _within_reach(days: Floats, labels: Indexes, arrived: NDArray) -> NDArray[np.intp]:

@@ -48,7 +48,7 @@ class Topics(CentreMethod):
             notice(f"Learning from a sample of {counted(len(rows), 'document')}, then passing over all.")
         sample = vectorise(rows, corpus.counts(rows), rules_for(corpus, settings), settings)
         if settings.kind == "topics":  # and not the split of a story
-            point_to_stories(sample.vectors)
+            point_to_stories(sample)
         seeds = text_seeds(corpus, sample, documents, settings) if settings.seeds else None
         layer, choice = learn(corpus, sample, settings, seeds, trace)
         model = Model.of(layer if is_whole else _passed_over_all(corpus, layer, settings))

@@ -21,7 +21,7 @@ from wenju.runtime import threads
 
 EXACT_ROWS = 2_000  # up to here, the exact search costs no more
 INDEXED_COLUMNS = 16  # of a row: close rows nearly always share one of these
-POSTINGS_READ = 2_000  # for a query
+POSTINGS_READ = 600  # for a query; three times as many change one label in a hundred
 CANDIDATES_PER_MATCH = 2
 _QUERIES_PER_TASK = 2_000
 

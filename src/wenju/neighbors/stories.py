@@ -24,7 +24,7 @@ MEAN_ENTRIES = 256  # a story's mean needs more, as its members differ
 NEIGHBOURS = 10  # a story has few relatives, so its tenth neighbour is there by chance
 RIVALS = 6  # the stories that a row chooses between
 MOST_PASSES = 8  # two are the rule; a story of thousands needs more, as a pass sees only a few neighbours
-LEAST_GROWTH = 1.1  # passes end once the pairs of rows within stories grow by less than this
+LEAST_GROWTH = 1.2  # passes end once the pairs of rows within stories grow by less than this
 
 # The next seven were fitted together, on news labelled by event and on parts and mixtures of it.
 TRIAL_CUT = 0.24
@@ -84,7 +84,7 @@ def find_stories(
     if not len(known):
         return Stories(known.astype(np.int32), LEAST_CUT)
     pile, start = _pile(rows, days, known >= 0), _groups_of(known)
-    graph = _graph(_summarise(pile, start).means)
+    graph = _whole_graph(pile, start)
     cut = _cut(pile, _grow(pile, start, graph, TRIAL_CUT), tightness)
     return Stories(_story_numbers(_grow(pile, start, graph, cut), known), cut)
 
@@ -109,7 +109,7 @@ class Placer(NamedTuple):
     @classmethod
     def of(cls, rows: csr_array, days: Floats, tightness: float, labels: NDArray) -> "Placer":
         pile, start = _pile(rows, days, labels >= 0), _groups_of(labels)
-        cut = _cut(pile, _grow(pile, start, None, TRIAL_CUT), tightness)
+        cut = _cut(pile, _grow(pile, start, _whole_graph(pile, start), TRIAL_CUT), tightness)
         members = np.flatnonzero(labels >= 0)
         in_stories = _pile(rows[members], days[members], np.ones(len(members), np.bool_))
         return cls(_summarise(in_stories, start[members], cut), np.unique(labels[members]), cut)
@@ -144,7 +144,7 @@ def _pile(rows: csr_array, days: Floats | None, settled: NDArray[np.bool_]) -> _
     return _Pile(Dated(rows, days), sparse.squared_lengths(rows), entries, settled)
 
 
-def _grow(pile: _Pile, labels: Indexes, first_graph: Graph | None, cut: float) -> Indexes:
+def _grow(pile: _Pile, labels: Indexes, first_graph: Graph, cut: float) -> Indexes:
     for number in range(MOST_PASSES):
         pairs = np.square(np.bincount(labels)).sum()
         labels = _merge(pile, labels, None if number else first_graph, cut)
@@ -156,7 +156,8 @@ def _grow(pile: _Pile, labels: Indexes, first_graph: Graph | None, cut: float) -
 
 def _merge(pile: _Pile, labels: Indexes, graph: Graph | None, cut: float) -> Indexes:
     means, groups = _summarise(pile, labels, cut)
-    graph = graph or _graph(means)
+    # The first graph has paired off the lone rows already, so only stories need to look again.
+    graph = graph or _graph(means, np.flatnonzero(groups.sizes > 1))
     del means  # as large as the rows, and the linking needs room
     return _renumbered(link(graph, groups, SLACK)[labels])
 
@@ -217,13 +218,14 @@ def _summarise(pile: _Pile, labels: Indexes, cut: float = 0.0) -> _Summary:
     return _Summary(Dated(means, days.astype(np.float32)), Groups(sizes, cohesion, demands, settled))
 
 
-def _graph(means: Dated) -> Graph:
-    everyone = np.arange(len(means.days))
-    others, scores = near_matches(means, everyone, means, everyone, NEIGHBOURS)
+def _whole_graph(pile: _Pile, labels: Indexes) -> Graph:
+    return _graph(_summarise(pile, labels).means, np.arange(labels.max() + 1))
+
+
+def _graph(means: Dated, asked: NDArray) -> Graph:
+    others, scores = near_matches(means, asked, means, np.arange(len(means.days)), NEIGHBOURS)
     found = others >= 0
-    return Graph(
-        np.repeat(np.arange(len(found), dtype=np.int32), found.sum(axis=1)), others[found], scores[found]
-    )
+    return Graph(np.repeat(asked.astype(np.int32), found.sum(axis=1)), others[found], scores[found])
 
 
 def _cut(pile: _Pile, trial: Indexes, tightness: float) -> float:

@@ -41,9 +41,10 @@ def site_of(tree: Any, html: str, address: str, name: str) -> str | None:
             return host
     if (comment := _SAVED_FROM.search(html, 0, _COMMENT_WITHIN)) and (host := _host_in(comment[1])):
         return host
-    for folder in name.split("/")[:-1]:
-        if _HOST_FOLDER.fullmatch(folder) and kind_by_name(folder) is None:
-            return _host_in(folder.replace("+", ":"))
+    *folders, file = name.split("/")
+    for part in (*folders, *file.split("_")[:-1]):  # Crawlers also write 20240305_news.example_17.html.
+        if _HOST_FOLDER.fullmatch(part) and kind_by_name(part) is None:
+            return _host_in(part.replace("+", ":"))
     return " ".join(_value(tree, html, "og:site_name").split()) or None
 
 
