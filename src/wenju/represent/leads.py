@@ -25,6 +25,9 @@ from wenju.terms.space import Space, TermCounts, weights_of
 # Both were chosen on news labelled by event.
 LEAD_BONUS = 3
 LEAD_TERMS = 20
+# Terms are weighed as if so many more documents lacked them, or the words of the main story of a small pile
+# would pass for common ones.
+UNSEEN_DOCUMENTS = 1_000
 _KEYS_PER_TALLY = 2_000_000  # bounds the memory of counting terms
 
 
@@ -42,7 +45,6 @@ class Leads(NamedTuple):
             settings.stop_words,
             settings.cutter.own_words,
             numbers=True,
-            short_words=False,
             stems=True,
             characters=is_short(corpus),
         )
@@ -63,7 +65,7 @@ class Leads(NamedTuple):
         is_known[is_known] = self.keys[columns[is_known]] == terms.keys[is_known]
         frequencies = np.ones(len(columns), np.int32)
         frequencies[is_known] = self.frequencies[columns[is_known]]
-        weights = weights_of(terms.keys, frequencies, self.documents, "tfidf")
+        weights = weights_of(terms.keys, frequencies, self.documents + UNSEEN_DOCUMENTS, "tfidf")
         rows = terms.vectors(Space(self.rules, terms.keys, weights), unit=False)
         rows = shortened(sparse.unit_rows(favouring_leads(rows)))
         rows.data[~is_known[rows.indices]] = 0
