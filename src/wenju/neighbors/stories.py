@@ -39,7 +39,7 @@ FULL_ENTRIES = 24  # from here up, a row is long
 SHORT_ENTRIES = 6  # a headline's: the size of a story counts in full for such a row, and less for longer ones
 FEWEST_ENTRIES = 3
 HIGHEST_CUT = 0.9  # so that near-copies always belong together
-_ROWS_PER_STEP = 100_000
+_ROWS_PER_STEP = 20_000
 _CHANCE_SAMPLE = 3_000  # groups; enough for a median
 
 
