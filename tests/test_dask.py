@@ -72,6 +72,13 @@ def test_the_commands_give_the_single_machines_assignments(dask, run, tmp_path):
     assert run(*command, *remote).rows == run(*command).rows
 
 
+def test_stories_equal_the_single_machines(dask):
+    monday, tuesday = (NEWS.with_name("wire") / f"{day}.csv" for day in ("monday", "tuesday"))
+    remote, local = wenju.stories(monday, scheduler=dask[0]), wenju.stories(monday)
+    assert remote.clusters == local.clusters
+    assert remote.assign(tuesday, scheduler=dask[0]).clusters == local.assign(tuesday).clusters
+
+
 def test_texts_from_python_are_sent_to_the_workers(dask):
     texts, _ = topics()
     assert list(wenju.cluster(texts, 4, scheduler=dask[0]).assignments()) == list(

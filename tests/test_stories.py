@@ -200,3 +200,19 @@ def test_cluster_points_to_stories_only_on_a_pile_of_small_groups(tmp_path, caps
 )
 def test_a_headline_is_without_its_site(title, text, headline):
     assert headline_of(title, text) == headline
+
+
+def test_words_shared_at_the_start_count_for_more_than_at_the_end():
+    shared, *own = (" ".join(invented(count, 1, seed)) for seed, count in enumerate((1, 6, 6)))
+    assert wenju.stories([f"{shared} {text}" for text in own]).labels.tolist() == [0, 0]
+    assert wenju.stories([f"{text} {shared}" for text in own]).labels.tolist() == [-1, -1]
+
+
+def test_text_with_spaces_between_its_characters_is_told_apart():
+    texts = ["渡轮撞上北码头十一名乘客受伤", "渡轮撞上码头致十一名乘客受伤", "央行宣布下调存款利率"]
+    assert wenju.stories([" ".join(text) + " HKT" for text in texts]).labels.tolist() == [0, 0, -1]
+
+
+def test_stories_within_a_saved_result(tmp_path):
+    wenju.stories(records(MONDAY, TUESDAY)).save(tmp_path / "out")
+    assert groups(wenju.stories(tmp_path / "out", where="date<2025-03-04")) == [FERRY, RATE, CUP]

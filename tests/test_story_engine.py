@@ -181,3 +181,11 @@ def test_a_placer_puts_held_out_rows_in_their_stories_unless_months_have_passed(
     placer = Placer.of(rows[:100], np.zeros(100), 1, expected[:100])
     assert (placer.place(rows[100:], np.ones(60))[0] == expected[100:]).all()
     assert (placer.place(rows[100:], np.full(60, 90))[0] == -1).all()
+
+
+def test_a_short_row_between_two_stories_goes_to_the_much_larger_one():
+    rows = np.zeros((64, 100), np.float32)
+    rows[:60, :3], rows[60:63, 3:6] = 1, 1
+    rows[np.arange(63), 10 + np.arange(63)] = 1
+    rows[63, [0, 1, 3, 4]] = 1, 1, 1.2, 1.2
+    assert find_stories(shortened(unit_rows(csr_array(rows)))).labels.tolist() == [0] * 60 + [1] * 3 + [0]

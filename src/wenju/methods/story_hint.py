@@ -12,7 +12,7 @@ _MOST_ENTRIES = 1_000_000  # searched, so that the check stays a small part of a
 _FAR_RANK = 20  # a small group has fewer members
 _CLOSE = 0.3  # the cosine of a document with another of its story
 _DROP = 3  # its far neighbour is this many times less like it
-_MOST = 0.65  # of the documents: piles of events have 0.75 or more, and piles of topics 0.55 or less
+_MOST = 0.65  # of the documents: piles of events measured about 0.8, and piles of topics 0.5 at most
 
 
 def point_to_stories(sample: Sample) -> None:
