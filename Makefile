@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# Lints and formats the page's JavaScript and CSS. It needs Node.js.
+BIOME = npx --yes @biomejs/biome@2.6.12
 
 .PHONY: run test test-lowest lint bench
 .PRECIOUS: $(VENV)/.has-%
@@ -23,6 +25,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python benchmarks/commands.py --data $(or $(DATA),$(error name the data folder: make bench DATA=...)) $(ARGS)

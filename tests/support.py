@@ -17,6 +17,33 @@ TABLES = ROOT / "corpora" / "tables"
 SHARED = ROOT.parent / "shared"
 WENJU = [sys.executable, "-m", "wenju"]
 
+# The page and the server must both find these texts for these queries.
+SEARCHED = [
+    "The WAR is over",
+    "Toward software awards",
+    "Tony\n  Blair's café; post-war",
+    "Blair met Tony",
+    "医疗改革与GPU，干燥",
+    "醫\n療保險，乾燥",
+    "ｗａｒ in C++ 😀 ﬁnal",
+    "東京タワーです",
+]
+SEARCHES = {
+    "war": [0, 2, 6],
+    "tony blair": [2, 3],
+    '"Tony Blair"': [2],
+    "“blair met” tony": [3],
+    "cafe": [2],
+    "医疗": [4, 5],
+    "醫療": [4, 5],
+    "干燥": [4, 5],
+    "gpu 改革": [4],
+    "c++ 😀 final": [6],
+    "タワー": [7],
+    "ward": [],
+    ".*": [],
+}
+
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data sets are not here")
 
 

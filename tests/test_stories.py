@@ -163,7 +163,7 @@ def test_no_story_at_all_is_a_result_like_any_other(tmp_path, capsys):
     assert groups(wenju.load(tmp_path / "out").add(MONDAY)) == [FERRY, RATE, CUP]
 
 
-def test_many_stories_are_cut_short_in_print_and_in_the_report_only(tmp_path, capsys):
+def test_many_stories_are_cut_short_in_print_only(tmp_path, capsys):
     (path := tmp_path / "lines.txt").write_text("\n".join(invented(250, 3)))
     assert run(["stories", str(path), "-o", str(tmp_path / "out"), "--by", "added"]) == 0
     printed = capsys.readouterr().out
@@ -173,7 +173,7 @@ def test_many_stories_are_cut_short_in_print_and_in_the_report_only(tmp_path, ca
     assert capsys.readouterr().out.count("3 articles") == 250
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert '"clusterCount":250' in page
-    assert page.count('"texts":3') == 200
+    assert page.count('"texts":3') == 250
 
 
 def test_tightness_is_checked_and_has_its_effect():

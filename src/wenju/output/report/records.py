@@ -8,17 +8,27 @@ Numbers = Sequence[Any] | Any
 
 
 @dataclass(frozen=True)
+class Story:
+    texts: int | None = None  # once reprints are folded
+    sites: int | None = None
+    first: str | None = None  # such as 2024-03-05
+    last: str | None = None
+    trend: str | None = None  # new, grew, quiet or old
+    timeline: Sequence[int] = ()  # the documents in equal periods from `first` to `last`
+
+
+@dataclass(frozen=True)
 class Cluster:
     id: int
     name: str
     size: int
     keywords: Sequence[str] = ()
     cohesion: float | None = None
-    typical: Numbers = ()  # indexes into Documents, best first
+    example: tuple[str, str] | None = None  # the id and title of its most typical document
     new: bool = False  # formed by the latest documents that came
-    texts: int | None = None  # a story's, once reprints are folded
-    sites: int | None = None
-    dates: Sequence[str] = ()  # the first and, if it differs, the last
+    quotes: Sequence[str] = ()
+    is_named: bool = False  # by the user
+    story: Story | None = None
 
 
 class Merge(NamedTuple):
@@ -36,13 +46,17 @@ class Documents:
     id: Sequence[str]
     cluster: Numbers  # a cluster's id, or -1
     score: Numbers
-    title: Sequence[str] = ()
+    title: Sequence[str] = ()  # empty where it is the whole text
     text: Sequence[str] = ()
     runner_up: Numbers = ()  # a cluster's id, or -1
     note: Sequence[str] = ()
     x: Numbers = ()  # any scale; NaN keeps a document off the map
     y: Numbers = ()
-    similar: Sequence[Sequence[tuple[int, float]]] = ()  # (index into Documents, score), best first
+    # Best first: an index into Documents, its cosine, and how many copies of it are left out.
+    similar: Sequence[Sequence[tuple[int, float, int]]] = ()
+    typical: Numbers = ()  # 1 for each of a cluster's typical documents
+    is_read_first: Numbers = ()  # these texts are the last to be cut
+    values: Numbers = ()  # of a table: a row for each, in original units
 
 
 @dataclass(frozen=True)
@@ -81,7 +95,6 @@ class Table:
     columns: Sequence[str]
     centres: Numbers  # a row for each of `Report.clusters`, in original units
     profiles: Numbers  # the same, in standard deviations from the column's mean
-    values: Numbers  # a row for each of Documents, in original units
 
 
 @dataclass(frozen=True)
@@ -99,3 +112,5 @@ class Report:
     table: Table | None = None
     lower_is_better: bool = False  # scores are distances
     omitted_clusters: int = 0  # smaller ones, which `clusters` leaves out
+    waiting: int = 0  # those of the unassigned that wait for others like them
+    is_stories: bool = False

@@ -1,46 +1,59 @@
-"""Write the report: one HTML file that holds its style, script and data, and may load nothing else."""
+"""The page: one HTML file that holds its style and script, and may load nothing from elsewhere."""
 
 import hashlib
+import re
 from base64 import b64encode
 from importlib.resources import files
 from pathlib import Path
 
+from wenju.output.jsontext import json_text
 from wenju.output.report.payload import payload
 from wenju.output.report.records import Report
 from wenju.runtime.atomic import new_file
 from wenju.runtime.terminal import printable
+from wenju.search.scripts import script_pairs
 
 MAX_BYTES = 10_000_000
 _TITLE_CHARACTERS = 200
 _STYLES = ["base", "controls", "sections", "charts"]
-_SCRIPTS = ["data", "dom", "text", "overview", "camera", "plot", "map", "documents", "reader", "tree"]
-_SCRIPTS += ["breakdowns", "evidence", "skipped", "main"]
 _LANGUAGES = ["en", "zh"]
 _DATA_SLOT = b"<!--data-->"
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def write_report(path: str | Path, report: Report) -> None:
     # The data is spliced in as bytes: through the template it would be decoded and copied several times.
-    before, after = _shell(report).encode().split(_DATA_SLOT)
+    before, after = page(report.title, report.language, is_live=False).encode().split(_DATA_SLOT)
     parts = payload(report, MAX_BYTES - len(before) - len(after))
     with new_file(path) as draft, draft.open("wb") as file:
         file.writelines([before, *parts, after])
 
 
-def _shell(report: Report) -> str:
+def page(title: str, language: str, *, is_live: bool) -> str:
+    """A live page asks its server for the data; any other has a slot for it."""
     from jinja2 import Template
 
-    style = "".join(_asset(f"{name}.css") for name in _STYLES)
-    script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style, script = "".join(_asset(f"{name}.css") for name in _STYLES), _bundled("main.js", set())
     return Template(_asset("report.html.jinja"), autoescape=True).render(
-        title=printable(report.title[:_TITLE_CHARACTERS]),
-        language=report.language if report.language in _LANGUAGES else "en",
-        strings={language: _asset(f"{language}.json") for language in _LANGUAGES},
+        title=printable(title[:_TITLE_CHARACTERS]),
+        language=language if language in _LANGUAGES else "en",
+        is_live=is_live,
+        strings={code: _asset(f"{code}.json") for code in _LANGUAGES},
+        scripts=json_text(script_pairs()),
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
     )
+
+
+def _bundled(module: str, done: set[str]) -> str:
+    """The module after those that it imports. All share one scope, so their top-level names must differ."""
+    done.add(module)
+    source = _asset(module)
+    imported = "".join(_bundled(name, done) for name in _IMPORT.findall(source) if name not in done)
+    return imported + _EXPORT.sub("", _IMPORT.sub("", source))
 
 
 def _asset(name: str) -> str:

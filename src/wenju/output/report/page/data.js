@@ -1,59 +1,48 @@
-// The embedded data, and what the reader has chosen.
-const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
-const { summary, documents, texts, table, skipped, breakdowns } = embedded("data");
-const STRINGS = { en: embedded("strings-en"), zh: embedded("strings-zh") };
-const UNASSIGNED = -1;
-const PALETTE = [
-  "#3b7dd8",
-  "#ee8434",
-  "#2fa67a",
-  "#dc4f63",
-  "#9168d4",
-  "#22a7c4",
-  "#c9a21b",
-  "#dd6fb5",
-  "#7fa832",
-  "#a8714e",
-];
-const GREY = "#8d96a3";
+// What the source last said, for the sections to draw.
+import { source, UNASSIGNED } from "./sources.js";
+import { t, translated, useWording } from "./strings.js";
 
-const everyDocument = documents.id.map((_, index) => index);
-const clustersBySize = summary.clusters
-  .map((cluster, position) =>
-    Object.assign(cluster, { position, typical: documents.typical[position] ?? [] }),
-  )
-  .sort((a, b) => b.size - a.size);
-const clusterById = new Map(clustersBySize.map((cluster) => [cluster.id, cluster]));
-clustersBySize.forEach((cluster, rank) => {
-  // Steps of the golden angle keep any run of hues apart.
-  cluster.colour = PALETTE[rank] ?? `hsl(${(rank * 137.508) % 360} 58% ${[44, 62, 53][rank % 3]}%)`;
-});
+const PALETTE = `#3b7dd8 #ee8434 #2fa67a #dc4f63 #9168d4 #22c0dc #e0bd1c #f08ccb #8cc63f #96603a
+  #4b45c6 #b0268f #0f7480 #7d7f1a #a3b8ff #ffb48f #7fe0b8 #a82a1f #d3a6f5 #1f7a2e`.split(/\s+/);
+export const GREY = "#8d96a3";
 
-const state = { language: document.documentElement.lang, cluster: null, query: "", matches: everyDocument };
-// What to redraw when the filter changes; the sections add themselves.
-const filterListeners = [];
+// `dots` and `breakdowns` come after the rest, and are null until then.
+export const data = { pile: null, clusters: [], found: null, opened: null, dots: null, breakdowns: null };
+let clusterById = new Map();
 
-/** A string in the reader's language. A key that ends in ".table" is the wording for tables of numbers. */
-function t(key, values = {}) {
-  const strings = STRINGS[state.language];
-  const pattern = (table && strings[`${key}.table`]) || strings[key];
-  return pattern.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString("en"));
+export function setPile(pile) {
+  const { clusters, kind } = pile.summary;
+  // A colour goes by the id, so that an edit leaves the other clusters theirs.
+  const spare = PALETTE.filter((_, id) => !clusters.some((cluster) => cluster.id === id));
+  for (const [position, cluster] of clusters.entries()) {
+    // Steps of the golden angle keep any run of hues apart.
+    const computed = `hsl(${(cluster.id * 137.508) % 360} 58% ${[36, 68, 52][cluster.id % 3]}%)`;
+    Object.assign(cluster, { position, colour: PALETTE[cluster.id] ?? spare.shift() ?? computed });
+  }
+  clusterById = new Map(clusters.map((cluster) => [cluster.id, cluster]));
+  Object.assign(data, { pile, clusters: clusters.toSorted((a, b) => b.size - a.size) });
+  useWording(kind);
 }
 
-const colourOf = (id) => clusterById.get(id)?.colour ?? GREY;
-const nameOf = (id) => (id === UNASSIGNED ? t("unassigned") : clusterById.get(id)?.name || `#${id}`);
-const titleOf = (index) =>
-  documents.title[index] || texts.text[index]?.trim().slice(0, 60) || documents.id[index];
-const scoreName = () => t(summary.lowerIsBetter ? "distance" : "score");
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const whole = (number) => number.toLocaleString("en");
-const percent = (part, total) => `${((100 * part) / (total || 1)).toFixed(1)}%`;
-const fixed = (number) => (number == null ? "–" : number.toFixed(2));
-const FINE = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
-const figure = (number) =>
-  number == null ? "–" : Math.abs(number) < 1000 ? FINE.format(number) : whole(Math.round(number));
+export const clusterOf = (id) => clusterById.get(id);
+export const colourOf = (id) => clusterOf(id)?.colour ?? GREY;
+export const isSample = () => !source.isLive && data.pile.held < data.pile.summary.total;
+export const scoreName = () => t(data.pile.summary.lowerIsBetter ? "distance" : "score");
+export const titleOf = ({ title, text, id }) => title || text?.trim().slice(0, 80) || id;
 
-function extent(numbers) {
-  const finite = numbers.filter(Number.isFinite);
-  return finite.length ? [Math.min(...finite), Math.max(...finite)] : [0, 1];
+/** A table's keywords are traits, such as "points high", which the library words in English. */
+export function keywordText(keyword) {
+  if (!data.pile.table) return keyword;
+  const [, column, level] = keyword.match(/^(.*) (high|low)$/s) ?? [];
+  return level ? t(level, { column }) : translated(keyword);
+}
+
+export function nameOf(id) {
+  const cluster = clusterOf(id);
+  if (!cluster) return id === UNASSIGNED ? t("unassigned") : `#${id}`;
+  if (!data.pile.table || cluster.isNamed) return cluster.name;
+  return cluster.keywords.reduce(
+    (name, trait) => name.replace(trait, () => keywordText(trait)),
+    cluster.name,
+  );
 }

@@ -1,86 +1,50 @@
-// Building blocks. Users' text only ever becomes text nodes and attribute values, never markup.
+// Making elements. Users' text only ever becomes text nodes and attribute values, never markup.
+export const byId = (id) => document.getElementById(id);
+export const embedded = (id) => JSON.parse(byId(id).textContent);
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "style") Object.entries(value).forEach((entry) => node.style.setProperty(...entry));
+    if (name === "style") for (const entry of Object.entries(value)) node.style.setProperty(...entry);
     else if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else node.setAttribute(name, value);
+    else if (value !== false) node.setAttribute(name, value === true ? "" : value);
   }
   return put(node, children);
 }
 
-function put(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter(Boolean));
+export function put(node, ...children) {
+  node.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
-/** `el("p.hint", {title: "…"}, children)`. Children that are false or empty are left out. */
-function el(selector, attributes = {}, ...children) {
+/** `el("p.hint", {title: "…"}, children)`. Attributes and children that are false are left out. */
+export function el(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
   return fill(node, attributes, children);
 }
 
-const svg = (tag, attributes, ...children) =>
+export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const dot = (colour) => el("span.dot", { style: { background: colour } });
-const clusterLabel = (id) => el("span.label", {}, dot(colourOf(id)), el("bdi", {}, nameOf(id)));
-const clusterLink = (id) => el("button.link", { onclick: () => browseCluster(id) }, clusterLabel(id));
-const iconButton = (icon, label, onclick) =>
-  el("button.control", { title: label, "aria-label": label, onclick }, icon);
-const statistic = (label, value) => el("div.statistic", {}, el("strong", {}, value), el("span", {}, label));
+const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 
-const abridged = (what, shown, total) =>
-  shown < total && el("p.notice", {}, t("abridged", { what: t(what), shown, total }));
-
-/** A list that builds its items a page at a time, so that thousands cost nothing until they are asked for. */
-function paged(list, items, pageSize, build) {
-  const more = el("button.control.more", { onclick: addPage });
-  function addPage() {
-    const shown = list.children.length;
-    list.append(...items.slice(shown, shown + Math.max(pageSize, shown)).map(build));
-    more.hidden = list.children.length === items.length;
-    more.textContent = t("more", { count: items.length - list.children.length });
-  }
-  addPage();
-  return [list, more];
+/** A function that moves the focus to whatever then stands in `node` where the focus is now. */
+export function markFocus(node) {
+  const place = [...node.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  const { key } = document.activeElement.dataset;
+  return () => {
+    if (place < 0) return;
+    const now = [...node.querySelectorAll(FOCUSABLE)];
+    const twin = (key && now.find((other) => other.dataset.key === key)) || now[place] || now.at(-1);
+    twin?.focus({ preventScroll: true });
+  };
 }
 
-function grid(header, rows) {
-  return el(
-    "div.scroller",
-    { tabindex: 0 },
-    el(
-      "table",
-      {},
-      el(
-        "thead",
-        {},
-        el(
-          "tr",
-          {},
-          header.map((name) => el("th", { scope: "col" }, name)),
-        ),
-      ),
-      el(
-        "tbody",
-        {},
-        rows.map(([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name), cells)),
-      ),
-    ),
-  );
-}
-
-function clusterSelect(onchange) {
-  const ids = [...clusterById.keys(), ...(summary.unassigned ? [UNASSIGNED] : [])];
-  return el(
-    "select.control",
-    {
-      "aria-label": t("cluster"),
-      onchange: ({ target }) => onchange(target.value === "" ? null : Number(target.value)),
-    },
-    el("option", { value: "" }, t("allClusters")),
-    ids.map((id) => el("option", { value: id }, nameOf(id))),
-  );
+/** As `put`, but the focus stays where it was. */
+export function refill(node, ...children) {
+  const refocus = markFocus(node);
+  put(node, children);
+  refocus();
 }

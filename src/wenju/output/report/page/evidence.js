@@ -1,21 +1,31 @@
 // The scores behind the chosen number of clusters.
-function evidenceSection() {
-  if (!summary.evidence) return null;
-  const { chosen, coarser, finer } = summary.evidence;
-  const scores = summary.evidence.scores.filter(([, score]) => score != null).sort((a, b) => a[0] - b[0]);
+import { data } from "./data.js";
+import { el, svg } from "./dom.js";
+import { statistic } from "./parts.js";
+import { makeAxis } from "./plot.js";
+import { exact, figure, t, ticks } from "./strings.js";
+
+const LABEL_GAP = 0.06; // of the chart's width
+
+export function evidenceSection() {
+  const { evidence, clusterCount } = data.pile.summary;
+  if (!evidence) return null;
+  const { chosen, coarser, finer } = evidence;
+  const scores = evidence.scores.filter(([, score]) => score !== null).sort((a, b) => a[0] - b[0]);
+  const counts =
+    clusterCount === chosen ? { chosen: [chosen] } : { now: [clusterCount], chosenAtFirst: [chosen] };
+  const figures = Object.entries({ ...counts, coarser, finer }).map(
+    ([key, ks]) => ks.length && statistic(t(key), ks.join(", ")),
+  );
   return el(
     "div.card",
     {},
-    el(
-      "div.statistics",
-      {},
-      [
-        ["chosen", [chosen]],
-        ["coarser", coarser],
-        ["finer", finer],
-      ].map(([key, ks]) => ks.length && statistic(t(key), ks.join(", "))),
-    ),
-    scores.length > 1 && scoreCurve(scores, chosen, [...coarser, ...finer]),
+    el("div.statistics", {}, figures),
+    scores.length > 1 && [
+      el("p.notice", {}, t("score")),
+      scoreCurve(scores, chosen, [...coarser, ...finer]),
+      el("p.notice.axis-name", {}, t("evidence")),
+    ],
   );
 }
 
@@ -29,38 +39,46 @@ function scoreCurve(scores, chosen, alsoGood) {
     scores.map(([, score]) => score),
     true,
   );
-  const x = (position) => `${100 * across.at[position]}%`;
-  const y = (position) => `${10 + 78 * up.at[position]}%`;
-  const rank = (position) =>
-    scores[position][0] === chosen ? 0 : alsoGood.includes(scores[position][0]) ? 1 : 2;
-  const labelled = [];
-  for (const position of [...scores.keys()].sort((a, b) => rank(a) - rank(b))) {
-    if (labelled.every((other) => Math.abs(across.at[other] - across.at[position]) > 0.06))
-      labelled.push(position);
+  const height = (fraction) => `${4 + 84 * fraction}%`;
+  const points = scores.map(([k, score], place) => {
+    const rank = k === chosen ? 0 : alsoGood.includes(k) ? 1 : 2;
+    return {
+      k,
+      score,
+      rank,
+      along: across.at[place],
+      x: `${8 + 92 * across.at[place]}%`,
+      y: height(up.at[place]),
+    };
+  });
+  const named = [];
+  for (const point of points.toSorted((a, b) => a.rank - b.rank)) {
+    if (named.every((other) => Math.abs(other.along - point.along) > LABEL_GAP)) named.push(point);
   }
+  const level = (value) => {
+    const y = height(up.fraction(value));
+    return [
+      svg("line", { class: "rule", x1: 0, x2: "100%", y1: y, y2: y }),
+      svg("text", { class: "level", x: 0, y, dy: -3 }, exact(value)),
+    ];
+  };
+  const mark = ({ k, score, rank, x, y }) =>
+    svg(
+      "circle",
+      { class: ["chosen", "good", "tried"][rank], cx: x, cy: y, r: [7, 5, 3][rank] },
+      svg("title", {}, `${k}: ${figure(score)}`),
+    );
   return svg(
     "svg",
     { class: "curve", role: "img", "aria-label": t("evidenceHint") },
-    labelled.map((position) => [
-      svg("line", { class: "drop", x1: x(position), x2: x(position), y1: y(position), y2: "90%" }),
-      svg("text", { x: x(position), y: "98%" }, String(scores[position][0])),
-      rank(position) < 2 &&
-        svg("text", { x: x(position), y: y(position), dy: -13 }, figure(scores[position][1])),
+    ticks(up.low, up.high, 5).map(level),
+    named.map(({ k, x, y }) => [
+      svg("line", { class: "rule", x1: x, x2: x, y1: y, y2: "90%" }),
+      svg("text", { x, y: "98%" }, String(k)),
     ]),
-    scores
+    points
       .slice(1)
-      .map((_, from) => svg("line", { x1: x(from), y1: y(from), x2: x(from + 1), y2: y(from + 1) })),
-    scores.map(([k, score], position) =>
-      svg(
-        "circle",
-        {
-          class: ["chosen", "good", "tried"][rank(position)],
-          cx: x(position),
-          cy: y(position),
-          r: [7, 5, 3][rank(position)],
-        },
-        svg("title", {}, `${k}: ${figure(score)}`),
-      ),
-    ),
+      .map(({ x, y }, before) => svg("line", { x1: points[before].x, y1: points[before].y, x2: x, y2: y })),
+    points.map(mark),
   );
 }

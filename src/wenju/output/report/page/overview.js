@@ -1,87 +1,113 @@
-// The headline figures, the clusters by size, and a table's centre profiles.
-function headline() {
-  const shown = everyDocument.length;
-  const cut = sum(texts.cut);
-  return [
-    el(
-      "div.statistics",
+// The clusters: all at a glance, a card for each, and a table's centres.
+import { colourOf, data, isSample, keywordText, nameOf } from "./data.js";
+import { el } from "./dom.js";
+import { abridged, browse, clusterLink, grid, openDocument, paged, segment, tag } from "./parts.js";
+import { UNASSIGNED } from "./sources.js";
+import { view } from "./store.js";
+import { digitsFor, figure, fixed, percent, t, whole } from "./strings.js";
+
+// So many bars fill a laptop's screen: in one column beside the map, and in four without it.
+const BARS_BESIDE_MAP = 20;
+const BARS_ON_SCREEN = 80;
+
+export const isNarrowed = () => Boolean(view.query.trim() || view.where.length || view.box.length);
+
+export function pileSection() {
+  const { unassigned, kind } = data.pile.summary;
+  if (kind === "stories") return null;
+  const entries = [...data.clusters, ...(unassigned ? [{ id: UNASSIGNED, size: unassigned }] : [])];
+  const largest = Math.max(1, unassigned, data.clusters[0]?.size ?? 0);
+  function bar({ id, size, isNew }) {
+    const hits = isNarrowed() && !isSample() ? `${whole(data.found.byCluster.get(id) ?? 0)} / ` : "";
+    return el(
+      "li",
       {},
-      statistic(t("documents"), whole(summary.total)),
-      statistic(t("clusters"), whole(summary.clusterCount)),
-      summary.unassigned && statistic(t("unassigned"), whole(summary.unassigned)),
-      skipped.count && statistic(t("skipped"), whole(skipped.count)),
-    ),
-    el(
-      "div.stack.ribbon",
-      {},
-      clustersBySize
-        .slice(0, 100)
-        .map(({ id, size }) =>
-          segment(colourOf(id), size / summary.total, `${nameOf(id)} · ${percent(size, summary.total)}`),
-        ),
-    ),
-    summary.evidence?.has_structure === false && el("p.notice.warning", {}, t("noStructure")),
-    shown < summary.total && el("p.notice", {}, t("sampled", { shown, total: summary.total })),
-    cut && el("p.notice", {}, t("textsCut", { count: cut, limit: texts.limit })),
-    abridged("clusters", clustersBySize.length, summary.clusterCount),
-  ];
+      el(
+        "button.bar",
+        {
+          "aria-current": id === view.cluster && "true",
+          onclick: () => browse({ cluster: id }),
+          style: { "--colour": colourOf(id), "--share": `${(100 * size) / largest}%` },
+        },
+        el("bdi", {}, nameOf(id)),
+        isNew && tag("new"),
+        el("span.count", {}, hits + whole(size)),
+      ),
+    );
+  }
+  return paged(
+    entries.length > BARS_BESIDE_MAP ? "ol.pile.wide" : "ol.pile",
+    "bars",
+    entries,
+    BARS_ON_SCREEN,
+    bar,
+  );
 }
 
-const segment = (colour, share, title) =>
-  el("span", { title, style: { background: colour, "flex-basis": `${100 * share}%` } });
+export const keywordChips = (keywords) =>
+  el(
+    "p.chips",
+    {},
+    keywords.slice(0, 10).map((keyword) => el("bdi", {}, keywordText(keyword))),
+  );
 
-function overviewSection() {
-  return paged(el("div.cards"), clustersBySize, 24, clusterCard);
+export const quoteList = (quotes) =>
+  quotes.length &&
+  el(
+    "ul.quotes",
+    {},
+    quotes.map((quote) => el("li", { dir: "auto" }, quote)),
+  );
+
+export function cardsSection() {
+  if (data.pile.summary.kind === "stories") return null;
+  return paged("div.cards", "cards", data.clusters, 24, clusterCard);
 }
 
-function clusterCard({ id, size, keywords, cohesion, typical, colour, isNew, texts, sites, dates }) {
+function clusterCard({ id, size, keywords, quotes, cohesion, example, colour, isNew }) {
+  const { total, lowerIsBetter } = data.pile.summary;
   return el(
     "article.card.cluster",
     { style: { "--colour": colour } },
     el("h3", {}, clusterLink(id), el("span.size", {}, whole(size))),
-    el("div.stack.thin", {}, segment(colour, size / (clustersBySize[0].size || 1), whole(size))),
+    el("div.stack.thin", {}, segment(colour, size / (data.clusters[0].size || 1))),
     el(
       "p.meta",
       {},
-      isNew && el("span.tag.new", {}, t("newCluster")),
-      el("span", {}, `#${id} · ${percent(size, summary.total)}`),
-      texts && el("span", {}, t("storyTexts", { count: texts })),
-      sites && el("span", {}, t("storySites", { count: sites })),
-      dates?.length && el("span", {}, dates.join(" – ")),
-      cohesion != null &&
-        el("span", {}, t(summary.lowerIsBetter ? "meanDistance" : "cohesion", { value: fixed(cohesion) })),
+      isNew && tag("new"),
+      el("span", {}, `#${id} · ${percent(size, total)}`),
+      cohesion !== null &&
+        el("span", {}, t(lowerIsBetter ? "meanDistance" : "cohesion", { value: fixed(cohesion) })),
     ),
-    el(
-      "p.chips",
-      {},
-      keywords.slice(0, 10).map((keyword) => el("bdi", {}, keyword)),
-    ),
-    typical.length &&
+    keywordChips(keywords),
+    quoteList(quotes),
+    example &&
       el(
         "button.link.example",
-        { onclick: () => openDocument(typical[0]) },
-        el("span.tag", {}, t("typical")),
-        el("bdi", {}, titleOf(typical[0])),
+        { onclick: () => openDocument(example.id) },
+        tag("typical"),
+        el("bdi", {}, example.title || example.id),
       ),
   );
 }
 
-function profilesSection() {
+/** For each of a table's columns, the digits that tell its centres apart. */
+export const centreDigits = ({ columns, centres }) =>
+  columns.map((_, column) => digitsFor(centres.map((row) => row[column])));
+
+export function profilesSection() {
+  const { table } = data.pile;
   if (!table) return null;
-  const cell = (centre, deviations) =>
-    el(
-      "td",
-      {
-        title: t("deviations", { value: fixed(deviations) }),
-        style: {
-          background: `rgb(${deviations > 0 ? "238 132 52" : "59 125 216"} / ${Math.min(Math.abs(deviations) / 3.5, 0.6)})`,
-        },
-      },
-      figure(centre),
-    );
-  const rows = clustersBySize.map(({ id, position }) => [
+  const digits = centreDigits(table);
+  function cell(position, column) {
+    const deviations = table.profiles[position][column];
+    const background = `rgb(${deviations > 0 ? "238 132 52" : "59 125 216"} / ${Math.min(Math.abs(deviations) / 3.5, 0.6)})`;
+    const attributes = { title: t("deviations", { value: fixed(deviations) }), style: { background } };
+    return el("td", attributes, figure(table.centres[position][column], digits[column]));
+  }
+  const rows = data.clusters.map(({ id, position }) => [
     clusterLink(id),
-    table.centres[position].map((centre, column) => cell(centre, table.profiles[position][column])),
+    table.columns.map((_, column) => cell(position, column)),
   ]);
   return [
     abridged("columns", table.columns.length, table.columnCount),

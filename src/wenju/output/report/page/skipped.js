@@ -1,17 +1,23 @@
 // What was left out, and why.
-function skippedSection() {
-  if (!skipped.count) return null;
+import { data } from "./data.js";
+import { el } from "./dom.js";
+import { abridged, paged } from "./parts.js";
+import { whole } from "./strings.js";
+
+export function skippedSection() {
+  const { count, reasons, rows } = data.pile.skipped;
+  if (!count) return null;
+  const row = ([input, reason]) =>
+    el("li", { tabindex: -1 }, el("bdi", {}, input), el("bdi.reason", {}, reason));
   return el(
     "div.card",
     {},
     el(
       "p.chips",
       {},
-      skipped.reasons.map(([reason, count]) => el("bdi", {}, `${reason} × ${whole(count)}`)),
+      reasons.map(([reason, times]) => el("bdi", {}, `${reason} × ${whole(times)}`)),
     ),
-    paged(el("ul.skipped"), skipped.rows, 8, ([source, reason]) =>
-      el("li", {}, el("bdi", {}, source), el("bdi.reason", {}, reason)),
-    ),
-    abridged("skipped", skipped.rows.length, skipped.count),
+    paged("ul.skipped", "skips", rows, 8, row),
+    abridged("skipped", rows.length, count),
   );
 }

@@ -1,0 +1,33 @@
+"""Some of a collection's documents on the map."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays import sparse
+from wenju.collection.state import Collection
+from wenju.describe.layout import lay_out
+from wenju.output.report.sampling import MAPPED_STORIES, largest
+from wenju.search.alike import neighbours_among
+from wenju.search.similar import Finder
+
+
+class Atlas:
+    """What the map needs of the documents at `rows`. It stays true however they are clustered."""
+
+    def __init__(self, collection: Collection, rows: NDArray) -> None:
+        self.rows = rows
+        self._matrix = Finder(collection.corpus, collection.settings).vectors(rows).matrix
+        self.neighbours = neighbours_among(self._matrix)
+
+    def places(self, collection: Collection) -> tuple[NDArray, NDArray]:
+        """Each document's x and y; NaN for one in no cluster that is drawn."""
+        clusters = largest(collection, MAPPED_STORIES) if collection.is_stories else collection.clusters
+        if not clusters:
+            return np.zeros(0), np.zeros(0)
+        labels, ids = collection.assignments.labels[self.rows], [cluster.id for cluster in clusters]
+        positions = np.where(np.isin(labels, ids), np.searchsorted(ids, labels), -1)
+        if (similarity := collection.similarity) is None:  # Stories are too many to keep that for.
+            centres = sparse.unit_rows(sparse.group_sums(self._matrix, positions, len(ids)))
+            similarity = (centres @ centres.T).toarray()
+        points = lay_out(positions, similarity, self.neighbours.rows).round(2)
+        return points.real.copy(), points.imag.copy()

@@ -1,0 +1,58 @@
+"""The documents that are worth showing beside another: real matches, with their copies folded."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.neighbors.match_kernels import Matches
+from wenju.neighbors.matches import top_matches
+from wenju.neighbors.near import Dated, heaviest, near_matches, pair_products
+
+SHOWN = 5
+NEIGHBOURS = 10  # enough to leave five when some are copies, and to shape the map
+_LEAST_COSINE = 0.15  # unrelated articles reach 0.1 on common words alone
+_COPY_COSINE = 0.9  # a reprint with another byline stays above this
+_EXACT_ROWS = 4_000  # the exact search grows with the square of the rows
+_SEARCHED_TERMS = 32  # of each row, in the quicker search
+
+Alike = tuple[int, float, int]  # a row, its cosine, and how many copies of it are left out
+
+
+def neighbours_among(matrix: csr_array) -> Matches:
+    """Each unit row's nearest rows. Among many rows a neighbour may be missed, but each cosine is exact."""
+    rows = np.arange(matrix.shape[0], dtype=np.int32)
+    if len(rows) <= _EXACT_ROWS:
+        return top_matches(matrix, matrix, NEIGHBOURS, rows)
+    undated = Dated(heaviest(matrix, _SEARCHED_TERMS), np.full(len(rows), np.nan, np.float32))
+    found = near_matches(undated, rows, undated, rows, NEIGHBOURS)
+    asked, ranks = np.nonzero(found.rows >= 0)
+    found.scores[asked, ranks] = pair_products(matrix, asked, matrix, found.rows[asked, ranks]).clip(max=1)
+    order = np.argsort(-found.scores, axis=1, kind="stable")
+    return Matches(np.take_along_axis(found.rows, order, 1), np.take_along_axis(found.scores, order, 1))
+
+
+def alike(neighbours: Matches) -> list[list[Alike]]:
+    """For each row, its best matches. Copies of each other are one match, and so are the row's own copies."""
+    groups = _copy_groups(neighbours)
+    matched = groups[neighbours.rows]
+    is_repeat = np.tril(matched[:, :, None] == matched[:, None, :], -1).any(axis=2)
+    is_kept = (neighbours.scores >= _LEAST_COSINE) & ~is_repeat
+    asked, ranks = np.nonzero(is_kept & (is_kept.cumsum(axis=1) <= SHOWN))
+    copies = np.bincount(groups)[matched[asked, ranks]] - 1 - (matched[asked, ranks] == groups[asked])
+    cosines = neighbours.scores[asked, ranks].astype(np.float64).round(2)
+    lists: list[list[Alike]] = [[] for _ in groups]
+    matches = zip(neighbours.rows[asked, ranks].tolist(), cosines.tolist(), copies.tolist(), strict=True)
+    for row, match in zip(asked.tolist(), matches, strict=True):
+        lists[row].append(match)
+    return lists
+
+
+def _copy_groups(neighbours: Matches) -> NDArray[np.intp]:
+    """For each row, the first of the rows that it is linked to through copies."""
+    asked, ranks = np.nonzero(neighbours.scores >= _COPY_COSINE)
+    others, groups = neighbours.rows[asked, ranks], np.arange(len(neighbours.rows))
+    while (groups[asked] != groups[others]).any():
+        np.minimum.at(groups, asked, groups[others])
+        np.minimum.at(groups, others, groups[asked])
+        groups = groups[groups]
+    return groups
