@@ -74,7 +74,7 @@ class Tokenizer:
         return trie_of(compile_trie(words) if self.dictionary or self.user_words else jieba.nodes, words)
 
     def cut(self, texts: Sequence[str]) -> Tokens:
-        text, atom_end = _atoms(texts)
+        text, atom_end = atoms(texts)
         size = len(text.codes)
         word_end = np.empty(size, np.int32)
         if self.method == "jieba":
@@ -134,7 +134,7 @@ def _remembered(method: str, dictionary: tuple[Any, ...], user_dict: tuple[Any, 
 
 def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     """The texts folded and joined, without spaces, punctuation or addresses, and how long each then is."""
-    text, atom_end = _atoms(texts)
+    text, atom_end = atoms(texts)
     kept = text.classes >= characters.DIGIT
     marks = np.flatnonzero((text.codes <= ord(".")) & (text.codes >= ord("#")))
     signs = marks[np.isin(text.codes[marks], [*map(ord, "#+-.")])]
@@ -143,7 +143,7 @@ def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     return text.codes[kept], np.add.reduceat(kept, text.starts[:-1], dtype=np.int64)
 
 
-def _atoms(texts: Sequence[str]) -> tuple[Folded, Positions]:
+def atoms(texts: Sequence[str]) -> tuple[Folded, Positions]:
     text = fold(texts, tables().folding)
     atom_end = np.zeros(len(text.codes) + 1, np.int32)
     scan_kernels.split_atoms(text.codes, text.classes, atom_end)
