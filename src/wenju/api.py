@@ -8,11 +8,12 @@ from wenju.clustering import Clustering, PathLike, unwrapped
 from wenju.collection import folder, reading
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus
+from wenju.collection.frames import Rows
 from wenju.collection.state import Collection
 from wenju.describe.clusters import described
 from wenju.methods import method_for
 from wenju.methods.base import Trace
-from wenju.output import exporting
+from wenju.output.deduplicating import Deduplication
 from wenju.output.rows import require_fields
 from wenju.represent.vectorizing import Vectors, vectors_of
 from wenju.runtime import threads
@@ -83,11 +84,13 @@ def similar(
     file: PathLike | None = None,
     all: bool = False,
     n: int = 10,
+    min_score: float = 0.0,
     jobs: int | None = None,
     **options: Unpack[TextOptions],
-) -> list[Match]:
+) -> Rows[Match]:
     """The n documents most like a document, a text or a file, or like each. Also takes a saved result."""
-    question, settings = Question(to, text, file, all, n), Settings().with_options(options, TextOptions)
+    question = Question(to, text, file, all, n, min_score)
+    settings = Settings().with_options(options, TextOptions)
     with threads.use(jobs):
         corpus, settings = _texts(inputs, settings)
         return Finder(corpus, settings, folder.search_folder(corpus)).answer(question)
@@ -97,15 +100,20 @@ def dupes(
     inputs: Any,
     threshold: float = 0.8,
     *,
+    against: Any = None,
+    to: PathLike | None = None,
     keep_list: PathLike | None = None,
     jobs: int | None = None,
     **options: Unpack[ReadingOptions],
-) -> list[Copy]:
-    """Groups of exact copies and reprints. `keep_list` is a new CSV file for the de-duplicated list."""
-    settings = Settings().with_options(options, ReadingOptions)
-    exporting.check_copies(threshold, keep_list)
+) -> Rows[Copy]:
+    """Groups of exact copies and reprints, and of copies of the documents in `against`.
+
+    `to` is a new file for the records that remain, and `keep_list` one for their ids.
+    """
+    settings, job = Settings().with_options(options, ReadingOptions), Deduplication(threshold, to, keep_list)
     with threads.use(jobs):
-        return exporting.copies_in(_texts(inputs, settings, counts_words=False)[0], threshold, keep_list)
+        corpus, settings = _texts(inputs, settings, counts_words=False)
+        return job.run(corpus, saved_inputs.read_against(unwrapped(against), corpus, settings))
 
 
 def vectorize(inputs: Any, *, jobs: int | None = None, **options: Unpack[VectorOptions]) -> Vectors:

@@ -14,13 +14,15 @@ from wenju.changes import adding, assigning, edits, saved_inputs, saving
 from wenju.changes.change import Change, change_between
 from wenju.collection import fields, folder
 from wenju.collection.files import checksum
+from wenju.collection.frames import Rows
 from wenju.collection.state import Cluster, ClusterKey, Collection
 from wenju.describe.clusters import tree_of
 from wenju.describe.scores import Agreement, agreement
 from wenju.describe.tree import Join
 from wenju.kmeans.choice import Choice
-from wenju.output import exporting, rows
+from wenju.output import by_column, exporting, rows
 from wenju.output.assignments_csv import csv_pieces
+from wenju.output.deduplicating import Deduplication
 from wenju.output.notebook import notebook_table
 from wenju.output.rows import Assignment
 from wenju.runtime import threads
@@ -126,19 +128,21 @@ class Clustering:
         """The rows of assignments.csv."""
         return rows.assignments(self._collection)
 
+    def to_frame(self) -> Any:
+        """The same rows as a DataFrame. If the input was one, they have its index: `df.join(frame)` fits."""
+        with threads.use(self._jobs):
+            return self._collection.corpus.labelled(self.assignments(), Assignment._fields).to_frame()
+
     def assignments_csv(self) -> Iterator[bytes | memoryview]:
         """The same rows as UTF-8 CSV, in pieces."""
         return threads.streamed(lambda: csv_pieces(self._collection, for_excel=False), self._jobs)
 
-    def members(self, cluster: ClusterKey, n: int | None = None) -> list[Assignment]:
+    def members(self, cluster: ClusterKey, n: int | None = None) -> Rows[Assignment]:
         """A cluster's documents, best first; -1 or "unassigned" gives those in none."""
         collection = self._collection
         with threads.use(self._jobs):
-            return list(
-                rows.assignments(
-                    collection, collection.ranked(collection.members(collection.label_of(cluster)), n)
-                )
-            )
+            best = collection.ranked(collection.members(collection.label_of(cluster)), n)
+            return collection.corpus.labelled(rows.assignments(collection, best), Assignment._fields)
 
     def unassigned(self) -> dict[str, int]:
         """How many documents are in no cluster, for each reason."""
@@ -153,9 +157,18 @@ class Clustering:
     def summary_columns(self) -> tuple[str, ...]:
         return rows.summary_columns(self._collection)
 
-    def summary(self) -> list[tuple[Any, ...]]:
+    def summary(self) -> Rows[tuple[Any, ...]]:
         """A row for each cluster: id, name, size, cohesion and keywords; for stories, more."""
-        return rows.summary(self._collection)
+        return Rows(rows.summary(self._collection), self.summary_columns)
+
+    def by(self, column: str) -> Rows[tuple[Any, ...]]:
+        """A row for each cluster: how many have each of the column's values, and a number's mean and sum."""
+        collection = self._collection
+        with threads.use(self._jobs):
+            found = by_column.breakdown_of(
+                collection, *rows.require_fields(collection.corpus, [column], "--by")
+            )
+        return by_column.table_of(found, by_column.groups_of(collection))
 
     def overview(self) -> dict[str, Any]:
         """The content of clusters.json."""
@@ -217,9 +230,10 @@ class Clustering:
         file: PathLike | None = None,
         all: bool = False,
         n: int = 10,
-    ) -> list[Match]:
+        min_score: float = 0.0,
+    ) -> Rows[Match]:
         """The n documents most like one document, a text or a file; or like each document."""
-        question, collection = Question(to, text, file, all, n), self._collection.of_texts()
+        question, collection = Question(to, text, file, all, n, min_score), self._collection.of_texts()
         if self._finder is None or self._finder.corpus is not collection.corpus:
             self._finder = Finder(
                 collection.corpus, collection.settings, folder.search_folder(collection.corpus)
@@ -227,11 +241,19 @@ class Clustering:
         with threads.use(self._jobs):
             return self._finder.answer(question)
 
-    def dupes(self, threshold: float = 0.8, *, keep_list: PathLike | None = None) -> list[Copy]:
+    def dupes(
+        self,
+        threshold: float = 0.8,
+        *,
+        against: Any = None,
+        to: PathLike | None = None,
+        keep_list: PathLike | None = None,
+    ) -> Rows[Copy]:
         """Groups of exact copies and reprints among these documents."""
-        exporting.check_copies(threshold, keep_list)
+        job, collection = Deduplication(threshold, to, keep_list), self._collection.of_texts()
         with threads.use(self._jobs):
-            return exporting.copies_in(self._collection.of_texts().corpus, threshold, keep_list)
+            others = saved_inputs.read_against(unwrapped(against), collection.corpus, collection.settings)
+            return job.run(collection.corpus, others)
 
     def rename(self, cluster: ClusterKey, name: str) -> "Clustering":
         return self._edit(edits.rename, cluster, name)
@@ -284,18 +306,22 @@ class Clustering:
         to: PathLike | None = None,
         *,
         folders: PathLike | None = None,
+        by: Names = (),
+        per_cluster: int | None = None,
         where: Names = (),
         force: bool = False,
     ) -> None:
-        """Write the rows back with their clusters (.xlsx, .csv, .jsonl), or copy the files into folders."""
+        """Write the rows back with their clusters, as the extension says, or copy the files into folders."""
         if (to is None) == (folders is None):
             raise UsageError("say where to: give either --to FILE or --folders DEST")
+        if by and to is None:
+            raise UsageError("--by adds sheets to a workbook: give --to FILE.xlsx")
         collection = self.where(*as_tuple(where))._collection
         with threads.use(self._jobs):
             if to is not None:
-                exporting.to_file(collection, Path(to), force)
+                exporting.to_file(collection, Path(to), as_tuple(by), per_cluster, force)
             elif folders is not None:
-                exporting.to_folders(collection, Path(folders))
+                exporting.to_folders(exporting.sampled(collection, per_cluster), Path(folders))
 
     def __repr__(self) -> str:
         return f"<Clustering of {counted(len(self._collection.corpus), 'document')}, k={len(self.clusters)}>"

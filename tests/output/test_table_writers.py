@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from wenju.output import workbook
 from wenju.output.notebook import notebook_table
-from wenju.output.tables import print_csv, print_json, print_jsonl, write_csv, write_jsonl
+from wenju.output.tables import print_csv, print_json, print_jsonl, write_csv, write_json
 from wenju.output.workbook import Sheet, write_xlsx
 from wenju.runtime.errors import InputError
 from wenju.runtime.terminal import printable
@@ -53,7 +53,7 @@ def test_printed_json_is_exact(cells):
 
 
 def test_jsonl_keeps_repeated_columns_and_numpy_values(tmp_path):
-    write_jsonl(tmp_path / "a", ["a", "a", "b"], [[np.int32(1), np.float32(0.1), float("nan")]])
+    write_json(tmp_path / "a", ["a", "a", "b"], [[np.int32(1), np.float32(0.1), float("nan")]])
     assert json.loads((tmp_path / "a").read_bytes()) == {"a": 1, "a (2)": 0.1, "b": None}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,10 +15,11 @@ from wenju.collection import reading
 from wenju.collection.assignments import UNASSIGNED
 from wenju.collection.corpus import Corpus
 from wenju.collection.state import Collection
+from wenju.output.handout import DOCUMENTS, SUMMARY
 from wenju.runtime.errors import InputError
 from wenju.sources import ReadOptions
 from wenju.sources.files import kinds
-from wenju.sources.values import as_text
+from wenju.sources.values import as_text, plain
 
 _VERSIONS_TRIED = 50  # how far back an export is looked for in the history
 _NO_CLUSTER = ("", "-1", "unassigned")
@@ -37,11 +39,12 @@ class _Sheet(NamedTuple):
 
 def apply(current: Collection, path: Path) -> Collection:
     """Only the cells that differ from the export count, so edits made since the export are kept."""
-    sheet = _read(path, current.corpus)
+    book = _sheets_of(path)
+    sheet = _read(_records(path, book), path, current.corpus)
     exported = _exported_from(current, sheet)
     rows, known = current.corpus.find(sheet.ids), {c.id: c.name for c in exported.clusters}
     renames, moves = _wishes(sheet, _labels(exported, sheet), known, path)
-    renames = {c: name for c, name in _summary_names(path).items() if known.get(c, name) != name} | renames
+    renames = {c: name for c, name in _summary_names(book).items() if known.get(c, name) != name} | renames
     names, new = edits.names_of(current), current
     if gone := ({*renames, *(d for d in moves if isinstance(d, int))} - names.keys() - {UNASSIGNED}):
         raise InputError(f"{path}: cluster {min(gone)} is gone since the export; export again, or undo that")
@@ -66,10 +69,34 @@ def apply(current: Collection, path: Path) -> Collection:
     )
 
 
-def _read(path: Path, corpus: Corpus) -> _Sheet:
-    options = ReadOptions(usual_text_columns=("cluster",))
-    chunks = list(reading.stream(path, options))
-    records = [document.fields for chunk in chunks for document in chunk.documents]
+def _sheets_of(path: Path) -> dict[str, list[dict[str, str]]]:
+    """The records on a workbook's summary sheet, and on those of its documents. A header has `cluster`."""
+    if kinds.kind_by_name(path.name) != "workbook" or not path.is_file():
+        return {}
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    found: dict[str, list[dict[str, str]]] = defaultdict(list)
+    with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
+        for name in book.sheet_names:
+            if match := re.fullmatch(rf"({SUMMARY}|{DOCUMENTS})( \(\d+\))?", name):
+                rows = (
+                    [*map(_cell, row)]
+                    for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                )
+                header = next((row for row in rows if "cluster" in map(str.lower, row)), [])
+                found[match[1]] += [dict(zip(header, row, strict=True)) for row in rows if any(row)]
+    return found
+
+
+def _records(path: Path, book: dict[str, list[dict[str, str]]]) -> list[dict[str, Any]]:
+    """Any other sheet may be longer than the documents'. If that was renamed, the longest is read."""
+    if book.get(DOCUMENTS):
+        return book[DOCUMENTS]
+    chunks = reading.stream(path, ReadOptions(usual_text_columns=("cluster",)))
+    return [document.fields for chunk in chunks for document in chunk.documents]
+
+
+def _read(records: list[dict[str, Any]], path: Path, corpus: Corpus) -> _Sheet:
     columns = list(dict.fromkeys(column for record in records[:100] for column in record))
 
     def cells(column: str) -> list[str]:
@@ -97,7 +124,7 @@ def _read(path: Path, corpus: Corpus) -> _Sheet:
 
 def _cell(value: Any) -> str:
     """Without the apostrophe that keeps a spreadsheet from reading a formula."""
-    return re.sub(r"^'(?=\s*[=+\-@＝＋－＠])", "", as_text(value)).strip()
+    return re.sub(r"^'(?=\s*[=+\-@＝＋－＠])", "", as_text(plain(value))).strip()
 
 
 def _as_known(ids: list[str], corpus: Corpus) -> list[str]:
@@ -193,21 +220,7 @@ def _one_for_each_word(moves: dict[Destination, list[int]]) -> dict[Destination,
     return joined
 
 
-def _summary_names(path: Path) -> dict[int, str]:
+def _summary_names(book: dict[str, list[dict[str, str]]]) -> dict[int, str]:
     """The names on a workbook's summary sheet, where a cluster is easiest to rename."""
-    if kinds.kind_by_name(path.name) != "workbook":
-        return {}
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        rows = [
-            [*map(_cell, row)]
-            for row in CalamineWorkbook.from_path(path)
-            .get_sheet_by_name("summary", load_merged_cells=False)
-            .to_python()
-        ]
-    except CalamineError:
-        return {}
-    header = next((row for row in rows if "cluster" in row and "name" in row), None)
-    pairs = ((row[header.index("cluster")], row[header.index("name")]) for row in rows) if header else ()
+    pairs = ((record.get("cluster", ""), record.get("name")) for record in book.get(SUMMARY, ()))
     return {int(cluster): name for cluster, name in pairs if cluster.isdecimal() and name}

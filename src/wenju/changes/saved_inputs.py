@@ -13,6 +13,7 @@ from wenju.changes import saving
 from wenju.collection import fields, folder, reading
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus
+from wenju.collection.frames import FrameIndex
 from wenju.collection.state import Collection
 from wenju.describe.clusters import described
 from wenju.runtime.errors import UsageError
@@ -37,6 +38,10 @@ class SavedDocuments(Share):
 
     def __fspath__(self) -> str:
         return self.path
+
+    @property
+    def frame_index(self) -> FrameIndex | None:
+        return self.collection.corpus.only(self.rows).index
 
     def read(self) -> Iterator[Item]:
         return self.documents()
@@ -108,6 +113,17 @@ def read_texts(
         settings = _with_words_of(saved.of_texts().settings, settings)
     counter = Counter(settings.cutter, counts_words=counts_words)
     return reading.read_collection(inputs, options, counter, scheduler), settings
+
+
+def read_against(inputs: Any, corpus: Corpus, settings: Settings) -> Corpus | None:
+    """The second set of `dupes`: all of it, by the first one's text column if it has that too."""
+    if inputs is None:
+        return None
+    usual = corpus.first().text_columns or settings.text_column
+    options = ReadOptions(
+        settings.encoding, lines=settings.lines, needs_many=bool(usual), usual_text_columns=usual
+    )
+    return reading.read(*opened(inputs, options), corpus.counter._replace(counts_words=False)).corpus
 
 
 def read_numbers(

@@ -60,7 +60,7 @@ def print_rows(
         for value, sample, width in zip(row, first[0], widths, strict=True):
             padding = " " * (width - cell_len(_cell(value)))
             cells.append(
-                padding + _cell(value) if isinstance(sample, int | float) else _cell(value) + padding
+                padding + _cell(value) if isinstance(sample, int | float | None) else _cell(value) + padding
             )
         say("  ".join(cells).rstrip(), stream)
 
@@ -167,7 +167,7 @@ def _cell(value: Any) -> str:
     return (
         f"{value:.3f}"
         if isinstance(value, float)
-        else printable(", ".join(value) if isinstance(value, list) else str(value))
+        else printable(", ".join(value) if isinstance(value, list) else "" if value is None else str(value))
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -12,6 +12,11 @@ from wenju.cli.printing import print_change, print_extras, print_result, print_r
 from wenju.cli.story_printing import print_trends
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
+
+if TYPE_CHECKING:
+    from wenju.collection.frames import Rows
+
+_MOST_COLUMNS = 10
 
 # Each edit's arguments: how they are written, the fewest, and the most.
 _EDITS: dict[str, tuple[str, int, int | None]] = {
@@ -33,6 +38,12 @@ def show(
     n: Annotated[int | None, Option("-n", min=1, help="With CLUSTER: only its best so many.")] = None,
     format: o.Format = "table",
     all: o.All = False,
+    by: Annotated[
+        str | None,
+        Option(
+            help="Count each cluster by this column; numbers also give a mean and a sum.", metavar="COLUMN"
+        ),
+    ] = None,
     tree: o.Tree = False,
     truth: o.Truth = None,
     **options: Any,
@@ -44,7 +55,11 @@ def show(
     from wenju.output.rows import Assignment
 
     result = wenju.load(saved).where(*options["where"] or ())
-    if cluster is not None:
+    if by is not None and cluster is not None:
+        raise UsageError(f"--by compares the clusters; for one of them, give --where cluster={cluster}")
+    if by is not None:
+        _print_by(format, result.by(by))
+    elif cluster is not None:
         members = result.members(cluster, n)
         columns = ("id", "score", "note", "title") if format == "table" else Assignment._fields
         print_rows(format, columns, ([getattr(row, column) for column in columns] for row in members))
@@ -53,6 +68,17 @@ def show(
     else:
         print_result(result, format, all)
     print_extras(result, format, tree, result.evaluate(truth) if truth else None)
+
+
+def _print_by(format: str, table: "Rows[tuple[Any, ...]]") -> None:
+    """A table that is wider than a terminal, as a trend's is, is turned on its side under a list of names."""
+    if format != "table" or len(table.columns) <= max(_MOST_COLUMNS, len(table)):
+        print_rows(format, table.columns, table)
+        return
+    print_rows(format, table.columns[:2], (row[:2] for row in table))
+    say()
+    header, _, *rows = zip(table.columns, *table, strict=True)
+    print_rows(format, [*map(str, header)], rows)
 
 
 @o.shared(o.READING, o.JOBS)
@@ -118,10 +144,21 @@ def edit(
 def export(
     saved: o.Saved,
     to: Annotated[
-        Path | None, Option(help="A new .xlsx, .csv or .jsonl file for your rows, with their clusters.")
+        Path | None,
+        Option(
+            help="A new .xlsx, .csv, .jsonl or .parquet file for your rows, with their clusters.",
+            metavar="FILE",
+        ),
     ] = None,
     folders: Annotated[
         Path | None, Option(help="Copy the files here, into a folder for each cluster.", metavar="DEST")
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(help="Add a sheet that counts the clusters by this column.", metavar="COLUMN"),
+    ] = None,
+    per_cluster: Annotated[
+        int | None, Option(help="Only a sample: so many of each cluster.", metavar="N")
     ] = None,
     force: o.Force = False,
     **options: Any,
@@ -130,5 +167,7 @@ def export(
 
     Example: wenju export out --to clustered.xlsx
     """
-    wenju.load(saved).export(to, folders=folders, force=force, **options)
+    wenju.load(saved).export(
+        to, folders=folders, by=by or (), per_cluster=per_cluster, force=force, **options
+    )
     notice(f"Exported to {to or folders}.")

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import wenju
 from wenju.cli import options as o
-from wenju.cli.printing import for_programs, print_rows
+from wenju.cli.printing import aside, for_programs, print_rows, say
+from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
 from wenju.runtime.terminal import printable
 
@@ -24,6 +25,7 @@ def similar(
     text: Annotated[str | None, Option(help="Match this text.")] = None,
     each: Annotated[bool, Option("--all", help="Match every document.")] = False,
     n: Annotated[int, Option("-n", help="Matches for each query.")] = 10,
+    min_score: Annotated[float, Option(help="Leave out matches with a lower cosine.")] = 0.0,
     format: o.Format = "table",
     **options: Any,
 ) -> None:
@@ -31,7 +33,9 @@ def similar(
 
     Example: wenju similar news --text 央行降息 -n 5
     """
-    matches = wenju.similar(inputs, to=to, file=file, text=text, all=each, n=n, **options)
+    matches = wenju.similar(
+        inputs, to=to, file=file, text=text, all=each, n=n, min_score=min_score, **options
+    )
     columns = ("query", "id", "score", "shared_words", "title")
     if format == "csv":
         print_rows(format, columns[:4], ((*match[:3], " ".join(match.shared_words)) for match in matches))
@@ -44,17 +48,30 @@ def similar(
 def dupes(
     inputs: o.Inputs,
     threshold: Annotated[float, Option(help="The least overlap with the kept copy.")] = 0.8,
+    against: Annotated[
+        list[Path] | None,
+        Option(help="Also remove what copies this second set; repeatable.", metavar="INPUT"),
+    ] = None,
+    to: Annotated[
+        Path | None,
+        Option(
+            "--to",
+            "-o",
+            help="Write the records that remain to this new .jsonl, .csv, .parquet or .xlsx file.",
+            metavar="FILE",
+        ),
+    ] = None,
     keep_list: Annotated[
-        Path | None, Option("--keep-list", "-o", help="Write the ids that remain to this new CSV file.")
+        Path | None, Option(help="Write only their ids to this new file.", metavar="FILE")
     ] = None,
     format: o.Format = "table",
     **options: Any,
 ) -> None:
     """Group exact copies and lightly edited reprints. Nothing is deleted. INPUT may be a saved result.
 
-    Example: wenju dupes news --keep-list unique.csv
+    Example: wenju dupes train.jsonl --against test.jsonl --to clean.jsonl
     """
-    copies = wenju.dupes(inputs, threshold, keep_list=keep_list, **options)
+    copies = wenju.dupes(inputs, threshold, against=against or None, to=to, keep_list=keep_list, **options)
     columns = ("group", "id", "kept", "similarity", "title")[: 4 if format == "csv" else 5]
     print_rows(format, columns, (copy[: len(columns)] for copy in copies))
 
@@ -63,6 +80,7 @@ def dupes(
 def segment(
     file: Annotated[Path, Argument(help="A text file; standard input by default.")] = Path("-"),
     format: o.Format = "table",
+    trace: Annotated[bool, Option("--trace", help="Show each step of fmm, bmm or bimm.")] = False,
     **options: Any,
 ) -> None:
     """Cut text into words: a line in, a line out, with spaces between the tokens.
@@ -72,12 +90,20 @@ def segment(
     from wenju.runtime import threads
     from wenju.sources import read_lines
     from wenju.tokens.tokenizer import Tokenizer
+    from wenju.tokens.tracing import Tracer
 
     tokenizer = Tokenizer.load(options["tokenizer"], options["dictionary"], options["user_dict"])
-    typed = str(file) == "-" and sys.stdin.isatty()
-    lines_in = _runs(read_lines(str(file), options["encoding"]), 0 if typed else _CHARACTERS_AT_ONCE)
+    tracer = Tracer(tokenizer) if trace else None
+    one_by_one = trace or (str(file) == "-" and sys.stdin.isatty())
+    lines_in = _runs(read_lines(str(file), options["encoding"]), 0 if one_by_one else _CHARACTERS_AT_ONCE)
+
+    def traced(lines: list[str]) -> list[list[str]]:
+        for step in tracer.steps(*lines) if tracer else ():
+            say(step, aside(format))
+        return tokenizer.segment(lines)
+
     with threads.use(options["jobs"]):
-        runs = map(tokenizer.segment, lines_in) if typed else threads.each(tokenizer.segment, lines_in)
+        runs = map(traced, lines_in) if one_by_one else threads.each(tokenizer.segment, lines_in)
         if format != "table":
             print_rows(format, ["tokens"], ([tokens] for run in runs for tokens in run))
             return
@@ -90,22 +116,34 @@ def segment(
 @o.shared(o.READING, o.TERMS, o.MAX_DF, o.JOBS)
 def vectorize(
     inputs: o.Inputs,
-    output: Annotated[Path, Option("--output", "-o", help="The folder to write.", metavar="DIR")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The folder to write.", metavar="DIR")
+    ] = None,
+    format: Annotated[
+        Literal["table", "csv", "json", "jsonl"] | None, Option(help="Print a small corpus's term table.")
+    ] = None,
     min_df: o.MinDf = 1,
     **options: Any,
 ) -> None:
-    """Write matrix.npz, vocabulary.txt and ids.json for other tools.
+    """Write matrix.npz, vocabulary.txt and ids.json for other tools, or print the term table.
 
     Example: wenju vectorize news -o vectors --weighting tf
     """
     from wenju.output import matrix_folder
+    from wenju.output.term_table import term_table
 
-    matrix_folder.check(output)
+    if not output and not format:
+        raise UsageError("say where to: give -o DIR, or --format csv to print the term table")
+    if output:
+        matrix_folder.check(output)
     vectors = wenju.vectorize(inputs, min_df=min_df or 0, **options)
-    matrix_folder.write(vectors, output)
-    notice(
-        f"Saved {counted(len(vectors.ids), 'row')} of {counted(len(vectors.vocabulary), 'term')} to {output}."
-    )
+    table = term_table(vectors) if format else None
+    if output:
+        matrix_folder.write(vectors, output)
+        size = f"{counted(len(vectors.ids), 'row')} of {counted(len(vectors.vocabulary), 'term')}"
+        notice(f"Saved {size} to {output}.")
+    if format and table:
+        print_rows(format, *table)
 
 
 def _runs(lines: Iterator[str], characters: int) -> Iterator[list[str]]:

@@ -15,6 +15,7 @@ from wenju.arrays.kernels import Hashes, Indexes
 from wenju.arrays.sparse import offsets
 from wenju.arrays.utf8 import Utf8
 from wenju.collection.batch import Arrays, Batch, Counter
+from wenju.collection.frames import FrameIndex, Row, Rows, joined
 from wenju.collection.shelf import LocalShelf, Shelf
 from wenju.runtime.errors import UsageError
 from wenju.sources import Document, Skipped
@@ -54,6 +55,7 @@ class Corpus:
     counter: Counter
     shown: NDArray[np.bool_] | None = None  # for each stored document; None shows them all
     skipped: tuple[Skipped, ...] = ()
+    frame_index: FrameIndex | None = None  # for each stored document, if any came from pandas
 
     def __len__(self) -> int:
         return len(self.stored_rows)
@@ -114,7 +116,17 @@ class Corpus:
         shown[self.stored_rows] = shown[self.starts[-1] + new.stored_rows] = True
         shelf = LocalShelf(self.shelf.local().held + new.shelf.local().held)
         skipped = tuple(dict.fromkeys(self.skipped + new.skipped))
-        return Corpus(shelf, self.listings + new.listings, self.counter, shown, skipped)
+        index = joined([(part.frame_index, int(part.starts[-1])) for part in (self, new)])
+        return Corpus(shelf, self.listings + new.listings, self.counter, shown, skipped, index)
+
+    @property
+    def index(self) -> FrameIndex | None:
+        """Each document's label in the DataFrame that it came from."""
+        return self.frame_index and self.frame_index.take(self.stored_rows)
+
+    def labelled(self, rows: Iterable[Row], columns: Sequence[str]) -> Rows[Row]:
+        """Rows with a column `id`, as a list that can lead back to the DataFrame."""
+        return Rows(rows, columns, self.index, self.ids) if self.frame_index else Rows(rows, columns)
 
     def each(self, work: Callable[..., Any], *per_document: Any) -> Iterator[Any]:
         """Yield work(batch, its slice of each array), for every batch in order."""

@@ -17,6 +17,7 @@ from wenju.arrays.utf8 import Utf8
 from wenju.collection.batch import Arrays, Batch, Chunk, Counter, chunks, number_arrays
 from wenju.collection.corpus import Corpus, Listing
 from wenju.collection.fields import cells_to_filter, field_names
+from wenju.collection.frames import FrameIndex
 from wenju.collection.shelf import Built, LocalShelf, Shelf
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import counted, notice, progress
@@ -158,7 +159,7 @@ def read(
         numbered.append(summary.numbered)
         pages.append(summary.pages)
     intake.close(may_be_empty=may_be_empty)
-    corpus = Corpus(shelf, tuple(listings), counter, skipped=tuple(intake.skipped))
+    corpus = Corpus(shelf, tuple(listings), counter, None, tuple(intake.skipped), FrameIndex.of(inputs))
     return Read(corpus, np.concatenate(numbered), np.concatenate(pages), roots)
 
 
@@ -189,7 +190,9 @@ def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
         listings.append(
             Listing.of(began, ids, keys, np.zeros(len(ids)), Utf8.of(roots.addresses(ids)).hashes())
         )
-    corpus = Corpus(LocalShelf(held), tuple(listings), counter, skipped=tuple(intake.skipped))
+    if (index := FrameIndex.of(source)) and table.kept is not None:
+        index = index.take(table.kept)
+    corpus = Corpus(LocalShelf(held), tuple(listings), counter, None, tuple(intake.skipped), index)
     rows = len(table.names)
     total = rows + len(table.left_out)
     is_numbered = {"1", str(total)} <= {*table.names[:1], *table.names[-1:], *table.left_out}
@@ -203,7 +206,7 @@ def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
         span, start = slice(start, start + size), start + size
         columns = corpus.keys[span], corpus.sizes[span], corpus.addresses[span]
         listings.append(Listing.of(corpus.listings[0].added, ids[span], *columns))
-    return Corpus(shelf, tuple(listings), corpus.counter, skipped=corpus.skipped)
+    return Corpus(shelf, tuple(listings), corpus.counter, None, corpus.skipped, corpus.index)
 
 
 def stream(inputs: Any, options: ReadOptions) -> Iterator[Chunk]:
@@ -228,7 +231,7 @@ def _filtered(
     kept = conditions.rows_meeting(conditions.parse(where), cells_of, may_be_empty)
     summaries = shelf.fill([_Kept(old.only(kept).documents())], partial(_built, counter, whole.roots))
     listings = tuple(Listing.of(old.listings[0].added, *summary[:4]) for summary in summaries)
-    corpus = Corpus(shelf, listings, counter, skipped=old.skipped)
+    corpus = Corpus(shelf, listings, counter, None, old.skipped, old.only(kept).index)
     return Read(corpus, whole.numbered[kept], whole.pages[kept], whole.roots, [*compress(old.ids, ~kept)])
 
 

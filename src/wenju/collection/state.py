@@ -13,6 +13,7 @@ from wenju.arrays.packs import pack, unpack
 from wenju.collection.assignments import UNASSIGNED, Assignments
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus, Listing, new_name
+from wenju.collection.frames import FrameIndex
 from wenju.collection.history import Event, undo_record, undone
 from wenju.collection.shelf import LocalShelf, Shelf
 from wenju.kmeans.choice import Choice
@@ -161,6 +162,7 @@ class Collection:
                 "boilerplate": sorted(corpus.counter.boilerplate),
                 "skipped": corpus.skipped,
                 "is_assigned": self.is_assigned,
+                "frame_index": corpus.frame_index and corpus.frame_index.plain(),
             },
             "assignments": assignments._asdict(),
             "clusters": {
@@ -186,9 +188,10 @@ class Collection:
         settings, assignments = Settings.from_plain(given), Assignments(**plain["assignments"])
         shown = None if documents["shown"].all() else documents["shown"]
         counter = Counter(settings.cutter, frozenset(documents["boilerplate"]))
+        index = FrameIndex.from_plain(documents["frame_index"]) if documents.get("frame_index") else None
         return cls(
             settings,
-            Corpus(shelf, listings, counter, shown, tuple(map(Skipped._make, documents["skipped"]))),
+            Corpus(shelf, listings, counter, shown, tuple(map(Skipped._make, documents["skipped"])), index),
             assignments if shown is None else assignments.take(shown),
             read_model(plain["model"]),
             tuple(sorted((Cluster(**cluster) for cluster in clusters["each"].values()), key=lambda c: c.id)),

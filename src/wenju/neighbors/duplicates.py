@@ -17,10 +17,11 @@ _SYMBOLS_PER_TASK = 500_000
 _SEQUENCES_PER_STEP = 5_000
 
 
-def find_duplicates(sets: Shingled, threshold: float) -> Groups:
+def find_duplicates(sets: Shingled, threshold: float, fixed: int = 0) -> Groups:
     """Longest first, each sequence joins the most similar kept one that passes the threshold, or is kept.
 
     So no group grows by chaining. Equal lengths go by content, then by position. Empty sequences stay alone.
+    The last `fixed` sequences are all kept, whatever their length, and so any of the others may join them.
     """
     lengths = np.diff(sets.starts)
     groups = Groups(np.arange(len(lengths), dtype=np.int32), np.ones(len(lengths)))
@@ -34,11 +35,12 @@ def find_duplicates(sets: Shingled, threshold: float) -> Groups:
     room = Room(
         np.empty(longest, np.int64), np.empty(longest, np.int64), *tables, np.full(len(lengths), -1, np.int32)
     )
-    for start in range(0, len(order), _SEQUENCES_PER_STEP):  # in steps, so that Ctrl-C is heard
-        step = order[start : start + _SEQUENCES_PER_STEP]
-        duplicate_kernels.fold(
-            sets, step, signatures, buckets, (float(threshold), least_agreement), room, groups
-        )
+    is_fixed = order >= len(lengths) - fixed
+    unreachable, limits = (1.0, HASHES + 1), (float(threshold), least_agreement)
+    for part, own_limits in ((order[is_fixed], unreachable), (order[~is_fixed], limits)):
+        for start in range(0, len(part), _SEQUENCES_PER_STEP):  # in steps, so that Ctrl-C is heard
+            step = part[start : start + _SEQUENCES_PER_STEP]
+            duplicate_kernels.fold(sets, step, signatures, buckets, own_limits, room, groups)
     return groups
 
 

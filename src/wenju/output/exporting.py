@@ -1,41 +1,56 @@
 """The user's own rows or files, handed back with their clusters."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wenju.collection import fields, reading
 from wenju.collection.assignments import UNASSIGNED
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.collection.state import Collection
-from wenju.output import rows
+from wenju.output import row_files, rows
 from wenju.output.folders import write_folders
+from wenju.output.handout import opening_sheets
 from wenju.output.names import UniqueNames
-from wenju.output.tables import write_csv, write_jsonl
-from wenju.runtime.errors import InputError, UsageError
-from wenju.runtime.notices import notice
-from wenju.search.copies import Copy, check_threshold, find_copies
+from wenju.output.row_files import Records
+from wenju.runtime.errors import InputError, UsageError, require_whole
+from wenju.runtime.notices import counted, notice
 from wenju.sources import Document, ReadOptions
 from wenju.sources.values import as_text
 
-_SUFFIXES = (".xlsx", ".csv", ".jsonl")
+
+def to_file(
+    collection: Collection, path: Path, by: Sequence[str], per_cluster: int | None, force: bool
+) -> None:
+    """A workbook's opening sheets count all the documents, even if it holds only a sample of them."""
+    row_files.check(path, force)
+    if by and path.suffix.lower() != ".xlsx":
+        raise UsageError("--by adds sheets to a workbook: export to .xlsx, or see wenju show --by")
+    by = [*dict.fromkeys(collection.settings.by + rows.require_fields(collection.corpus, by, "--by"))]
+    opening = opening_sheets(collection, by) if path.suffix.lower() == ".xlsx" else []
+    is_typed = path.suffix.lower() in (".xlsx", ".parquet")
+    row_files.write(path, _exported(sampled(collection, per_cluster), is_typed), opening)
 
 
-def to_file(collection: Collection, path: Path, force: bool) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise UsageError(f"cannot export to {path.name}: the name must end in {', '.join(_SUFFIXES)}")
-    if path.exists() and not force:
-        raise UsageError(f"{path} exists: name a new file, or add --force")
-    if suffix == ".xlsx":
-        from wenju.output.workbook import Sheet, write_xlsx
-
-        summary = Sheet("summary", rows.summary_columns(collection), rows.summary(collection))
-        write_xlsx(path, [Sheet("documents", *_exported(collection, typed=True)), summary])
-    else:
-        (write_csv if suffix == ".csv" else write_jsonl)(path, *_exported(collection))
+def sampled(collection: Collection, per_cluster: int | None) -> Collection:
+    """So many documents of each cluster, drawn by content. Copies are taken only if too few others exist."""
+    if per_cluster is None:
+        return collection
+    require_whole("--per-cluster", per_cluster, 1)
+    corpus, drawn = collection.corpus, [np.zeros(0, np.intp)]
+    for members in map(collection.members, collection.cluster_ids):
+        is_copy = ~np.isin(members, corpus.distinct(members))
+        drawn.append(members[np.argsort(is_copy, kind="stable")[:per_cluster]])
+    chosen, short = np.sort(np.concatenate(drawn)), sum(len(part) < per_cluster for part in drawn[1:])
+    fewer = f"; {short:,} of them had fewer than {per_cluster:,}" if short else ""
+    notice(f"Drew {counted(len(chosen), 'document')} from {counted(len(drawn) - 1, 'cluster')}{fewer}.")
+    return replace(collection, corpus=corpus.only(chosen), assignments=collection.assignments.take(chosen))
 
 
 def to_folders(collection: Collection, destination: Path) -> None:
@@ -57,21 +72,6 @@ def to_folders(collection: Collection, destination: Path) -> None:
             f"{len(changed):,} of the original files, such as {changed[0]}, changed after they were read; "
             "the text that was clustered was written instead. `wenju add` takes the changes in."
         )
-
-
-def check_copies(threshold: float, keep_list: str | os.PathLike[str] | None) -> None:
-    check_threshold(threshold)
-    if keep_list is not None and Path(keep_list).exists():
-        raise UsageError(f"{keep_list} exists: name a new file")
-
-
-def copies_in(corpus: Corpus, threshold: float, keep_list: str | os.PathLike[str] | None) -> list[Copy]:
-    """The groups of copies. `keep_list` gets the ids that remain without them."""
-    copies = find_copies(corpus, threshold)
-    if keep_list is not None:
-        dropped = {copy.id for copy in copies if copy.id != copy.kept}
-        write_csv(Path(keep_list), ["id"], ([name] for name in corpus.ids if name not in dropped))
-    return copies
 
 
 def _has_changed(collection: Collection, document: Document, added: float) -> bool:
@@ -98,37 +98,62 @@ def _has_changed(collection: Collection, document: Document, added: float) -> bo
     return True
 
 
-def _exported(collection: Collection, typed: bool = False) -> tuple[list[str], Iterator[list[Any]]]:
-    """The columns and rows of an export. A document that is no row of a table brings its id and text.
+def own_records(corpus: Corpus, kept: NDArray[np.bool_] | None = None) -> Records:
+    """The documents' own columns and rows. A document that is no row of a table brings its id and text."""
+    own, unique = fields.field_names(corpus), UniqueNames()
+    is_loose, texts = (
+        any(corpus.each(_has_loose_text)),
+        {c for part in corpus.each(_text_columns) for c in part},
+    )
+    names = [*map(unique.claim, own)]
+    before, after = ([unique.claim("id")], [unique.claim("text")]) if is_loose else ([], [])
+
+    def records() -> Iterator[list[Any]]:
+        for document in corpus.documents() if kept is None else compress(corpus.documents(), kept):
+            cells = [*map(document.fields.get, own)]
+            yield [document.id, *cells, document.text] if is_loose else cells
+
+    return Records([*before, *names, *after], records, ["id", *before, *after, *texts])
+
+
+def _exported(collection: Collection, typed: bool) -> Records:
+    """The documents' own records, and then their clusters.
 
     With `typed`, the columns that a table was clustered by are numbers, however the file spelled them.
     """
-    corpus, unique = collection.corpus, UniqueNames()
-    own = fields.field_names(corpus)
-    is_loose = any(corpus.each(_has_loose_text))
+    corpus, own = collection.corpus, own_records(collection.corpus)
     # `edit apply` finds each row by its id, so that is added if no column of the user's holds it.
-    has_id = is_loose or (
-        "id" in own and [as_text(cell) for cell in fields.field(corpus, "id")] == corpus.ids
+    has_id = any(corpus.each(_has_loose_text)) or (
+        "id" in own.columns and [as_text(cell) for cell in fields.field(corpus, "id")] == corpus.ids
     )
-    before = ["id"] if is_loose else []
-    after = [*["text"] * is_loose, "cluster", "name", "score", "note", fields.ADDED, *["id"] * (not has_id)]
-    own_names = [unique.claim(name) for name in own]
-    columns = [*map(unique.claim, before), *own_names, *map(unique.claim, after)]
+    after = ["cluster", "name", "score", "note", fields.ADDED, *["id"] * (not has_id)]
+    called = dict(zip(after, map(UniqueNames(taken=own.columns).claim, after), strict=True))
+    places = [own.columns.index(column) for column in collection.settings.columns] if typed else []
 
     def records() -> Iterator[list[Any]]:
-        documents = corpus.documents()
-        if typed and collection.is_table:
-            values = (row.tolist() for part in corpus.each(Batch.values) for row in part)
-            numbers = (dict(zip(collection.settings.columns, row, strict=True)) for row in values)
-            documents = (d._replace(fields=d.fields | row) for d, row in zip(documents, numbers, strict=True))
-        for document, placed, added in zip(
-            documents, rows.assignments(collection), fields.added(corpus), strict=True
+        values = (row.tolist() for part in corpus.each(Batch.values) for row in part)
+        for cells, placed, added in zip(
+            own.rows(), rows.assignments(collection), fields.added(corpus), strict=True
         ):
-            ours = placed._asdict() | {"text": document.text, fields.ADDED: added}
-            yield [*map(ours.get, before), *map(document.fields.get, own), *map(ours.get, after)]
+            ours, row = placed._asdict() | {fields.ADDED: added}, list(cells)
+            for place, value in zip(places, next(values), strict=True) if places else ():
+                row[place] = value
+            yield [*row, *map(ours.get, after)]
 
-    return columns, records()
+    return Records(
+        [*own.columns, *called.values()], records, [*own.texts, called["name"], called.get("id", "id")]
+    )
 
 
 def _has_loose_text(batch: Batch) -> bool:
-    return any(document.text and not document.text_columns for document in batch.documents())
+    """Whether a text stands in no column. That of a record may be a number or a list of paragraphs."""
+    return any(
+        d.text
+        and not d.text_columns
+        and d.text not in (as_text(c) for c in d.fields.values() if not isinstance(c, str))
+        for d in batch.documents()
+    )
+
+
+def _text_columns(batch: Batch) -> set[str]:
+    return {column for document in batch.documents() for column in document.text_columns}

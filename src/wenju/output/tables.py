@@ -40,24 +40,24 @@ def print_json(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
     stream.write("\n]\n")
 
 
-def write_csv(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
+def write_csv(path: str | Path, columns: Sequence[str], rows: Rows, separator: str = ",") -> None:
     """CSV for Excel: with a BOM, and an apostrophe before text that would be read as a formula."""
     with (
         new_file(path) as draft,
         draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
     ):
-        file.writelines(map("".join, _csv_lines(map(_inert, chain([columns], rows)))))
+        file.writelines(map("".join, _csv_lines(map(_inert, chain([columns], rows)), separator)))
 
 
-def write_jsonl(path: str | Path, columns: Sequence[str], rows: Rows) -> None:
+def write_json(path: str | Path, columns: Sequence[str], rows: Rows, as_lines: bool = True) -> None:
     with new_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        print_jsonl(file, columns, rows)
+        (print_jsonl if as_lines else print_json)(file, columns, rows)
 
 
-def _csv_lines(rows: Iterator[Sequence[Any]]) -> Iterator[list[str]]:
+def _csv_lines(rows: Iterator[Sequence[Any]], separator: str = ",") -> Iterator[list[str]]:
     """Many at a time: a text stream is slow to take them one by one."""
     lines: list[str] = []
-    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
     while part := list(islice(rows, _ROWS_AT_ONCE)):
         writer.writerows(part)
         yield lines

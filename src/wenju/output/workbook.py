@@ -5,12 +5,14 @@ import math
 import pickle
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wenju.output.charts import Chart, draw
 from wenju.output.jsontext import json_text
 from wenju.output.names import UniqueNames
 from wenju.output.tables import Rows
@@ -27,11 +29,20 @@ _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\'\x00-\x1f\ud800-\udfff\ufffe-\U001
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 
+_ROWS_TO_MEASURE = 500
+_DECIMALS = 5  # with the point; Excel rounds a number to fit
+_HEADER_OF_FIGURES = 11
+_WIDEST = 60  # in digits' widths; longer text wraps
+_PADDING = 4  # room for the header's filter button
+_MOST_LINES, _LINE_POINTS = 8, 16  # a row with a longer text shows only its start
+
 
 class Sheet(NamedTuple):
     name: str
     columns: Sequence[str]
     rows: Rows
+    formats: Mapping[str, str] = {}  # Excel's number format for some of the columns
+    chart: Chart | None = None  # needs `rows` to be a list
 
 
 def write_xlsx(path: str | Path, sheets: Iterable[Sheet]) -> None:
@@ -60,34 +71,47 @@ def write_xlsx(path: str | Path, sheets: Iterable[Sheet]) -> None:
 def _add_sheet(book: Any, names: UniqueNames, sheet: Sheet) -> None:
     name = _NOT_IN_SHEET_NAME.sub("_", sheet.name)[:_SHEET_NAME_CHARACTERS] or "Sheet"
     rows = iter(sheet.rows)
-    _Page(book, names.claim(name), sheet.columns).fill(islice(rows, MAX_ROWS - 1))
+    _Page(book, names.claim(name), sheet).fill(islice(rows, MAX_ROWS - 1))
     for first in rows:
         further = names.claim(name)
         notice(f"Excel holds {MAX_ROWS:,} rows a sheet; the rows continue on the sheet {further}.")
-        _Page(book, further, sheet.columns).fill(chain([first], islice(rows, MAX_ROWS - 2)))
+        _Page(book, further, sheet).fill(chain([first], islice(rows, MAX_ROWS - 2)))
 
 
 class _Page:
     """One worksheet. A streamed header cannot grow later, so the rows wait in a file until it is known."""
 
-    def __init__(self, book: Any, name: str, columns: Sequence[str]) -> None:
-        self.book = book
+    def __init__(self, book: Any, name: str, content: Sheet) -> None:
+        self.book, self.content = book, content
         self.sheet = book.add_worksheet(name)
-        self.header = list(columns)
+        self.header = list(content.columns)
         self.further: dict[tuple[int, int], int] = {}
-        self.date_formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
+        self.lengths: dict[int, list[int]] = {}  # of each column's first cells
+        self.widths: list[int] = []
+        self.number_formats = {place: content.formats.get(name) for place, name in enumerate(self.header)}
+        self.figures: set[int] = set()  # the columns whose first cell is a number or a date
+        self.look = cache(self._look)
 
     def fill(self, rows: Rows) -> None:
         with tempfile.TemporaryFile(dir=self.book.tmpdir) as waiting:
             count = 0
             for row in rows:
-                pickle.dump(list(self._cells(row)), waiting)
+                cells = list(self._cells(row))
+                pickle.dump(cells, waiting)
                 count += 1
+                for column, value in cells if count <= _ROWS_TO_MEASURE else ():
+                    if column not in self.lengths and not isinstance(value, str):
+                        self.figures.add(column)
+                    self.lengths.setdefault(column, []).append(_length(value))
             self._write_header(count)
             waiting.seek(0)
             for number in range(1, count + 1):
-                for column, value in pickle.load(waiting):
-                    self._write(number, column, value)
+                self._write_row(number, pickle.load(waiting))
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
+        if (chart := self.content.chart) and chart.rows and chart.columns:
+            place = (count + 2, 0) if chart.is_below else (0, len(self.header))
+            draw(self.book, self.sheet, chart, [self.header, *islice(self.content.rows, chart.rows)], place)
 
     def _cells(self, row: Sequence[Any]) -> Iterator[tuple[int, Any]]:
         for column, cell in enumerate(row):
@@ -109,19 +133,60 @@ class _Page:
             raise InputError(
                 f"Excel holds {MAX_COLUMNS:,} columns, not {len(self.header):,}; write .jsonl or .csv"
             )
-        bold = self.book.add_format({"bold": True, "bottom": 1})
+        self.widths = [*map(self._width, range(len(self.header)))]
+        self._make_room(0, enumerate(self.header))
         for column, name in enumerate(self.header):
-            self.sheet.write_string(0, column, _storable(name), bold)
+            self.sheet.set_column(column, column, self.widths[column])
+            self.sheet.write_string(0, column, _storable(name), self.look(column in self.figures, None, True))
         if self.header:
-            self.sheet.set_column(0, len(self.header) - 1, 18)
             self.sheet.autofilter(0, 0, rows, len(self.header) - 1)
             self.sheet.freeze_panes(1, 0)
 
-    def _write(self, row: int, column: int, value: Any) -> None:
-        if isinstance(value, str):
-            self.sheet.write_string(row, column, value)
-        else:
-            self.sheet.write(row, column, value, self.date_formats.get(type(value)))
+    def _write_row(self, row: int, cells: list[tuple[int, Any]]) -> None:
+        self._make_room(row, cells)
+        for column, value in cells:
+            if isinstance(value, str):
+                self.sheet.write_string(row, column, value, self.look(False))
+            else:
+                number_format = _DATE_FORMATS.get(type(value)) or self.number_formats.get(column)
+                self.sheet.write(row, column, value, self.look(True, number_format))
+
+    def _width(self, column: int) -> int:
+        lengths, name = sorted(self.lengths.get(column, [0])), _length(self.header[column])
+        if column in self.figures:  # These must fit, or Excel shows ####. Their header may wrap.
+            longest = max(lengths[-1] + 2, min(name, _HEADER_OF_FIGURES))  # Later numbers may be larger.
+            return min(longest + _PADDING + 1, _WIDEST)
+        usual = max(lengths[len(lengths) * 3 // 4], min(lengths[-1], _WIDEST // 2))
+        return min(max(usual, name, 1) + _PADDING, _WIDEST)
+
+    def _make_room(self, row: int, cells: Iterable[tuple[int, Any]]) -> None:
+        """Not every program makes a row as tall as its wrapped text, and none sets a limit."""
+        lines = max(
+            (_lines(value, self.widths[c]) for c, value in cells if isinstance(value, str)), default=1
+        )
+        if lines > 1:
+            self.sheet.set_row(row, min(lines, _MOST_LINES) * _LINE_POINTS)
+
+    def _look(self, is_figure: bool, number_format: str | None = None, is_header: bool = False) -> Any:
+        look = {"valign": "top", "text_wrap": is_header or not is_figure, "num_format": number_format or 0}
+        look |= {"align": "right", "indent": 2} if is_figure else {}  # clear of the filter's button
+        return self.book.add_format(
+            look | ({"bold": True, "bottom": 1, "bg_color": "#E8EEF6"} if is_header else {})
+        )
+
+
+def _length(value: Any) -> int:
+    """About how many digits' widths the cell's longest line takes. A Chinese character takes two."""
+    if isinstance(value, int | float):
+        return len(f"{value:,.0f}") + (0 if value == round(value) else _DECIMALS)
+    return max(len(line.encode("gbk", "replace")) for line in str(value)[:1000].split("\n"))
+
+
+def _lines(text: str, width: int) -> int:
+    room = width - _PADDING
+    if 2 * len(text) <= room and "\n" not in text:
+        return 1
+    return sum(-(-_length(line) // room) or 1 for line in text[: _MOST_LINES * width].split("\n"))
 
 
 def _storable(cell: Any) -> Any:

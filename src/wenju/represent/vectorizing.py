@@ -1,11 +1,12 @@
 """A corpus as a plain matrix, for other tools."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from wenju.collection.corpus import Corpus
+from wenju.collection.frames import FrameIndex, pandas
 from wenju.represent.sample import why_no_terms
 from wenju.runtime.errors import InputError
 from wenju.settings import Settings
@@ -14,10 +15,25 @@ from wenju.terms.rules import Rules
 from wenju.terms.space import Space, TermCounts
 
 
-class Vectors(NamedTuple):
+class _Vectors(NamedTuple):
     matrix: csr_array  # (documents, terms)
     vocabulary: list[str]
     ids: list[str]
+
+
+class Vectors(_Vectors):
+    """It unpacks as the three above."""
+
+    frame_index: FrameIndex | None = None
+
+    def to_frame(self) -> Any:
+        """A sparse DataFrame with a column for each term, under the input's own index or else the ids."""
+        index = self.frame_index.to_pandas() if self.frame_index else pandas().Index(self.ids, name="id")
+        # pandas 3 would take the matrix's gaps for missing values, were it converted whole.
+        by_term, column = self.matrix.tocsc(), pandas().arrays.SparseArray.from_spmatrix
+        return pandas().DataFrame(
+            {term: column(by_term[:, [n]]) for n, term in enumerate(self.vocabulary)}, index
+        )
 
 
 def vectors_of(corpus: Corpus, settings: Settings) -> Vectors:
@@ -27,7 +43,9 @@ def vectors_of(corpus: Corpus, settings: Settings) -> Vectors:
     )
     min_df = 1 if settings.min_df is None else settings.min_df
     space, terms = fit_space(counts, rules, settings.weighting, min_df, settings.max_df)
-    return Vectors(plain_matrix(terms, space), terms.spellings(space.keys), corpus.ids)
+    vectors = Vectors(plain_matrix(terms, space), terms.spellings(space.keys), corpus.ids)
+    vectors.frame_index = corpus.index
+    return vectors
 
 
 def fit_space(

@@ -1,5 +1,6 @@
 """Exact copies and lightly edited reprints."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from wenju.arrays.sparse import offsets
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
+from wenju.collection.frames import Rows
 from wenju.neighbors.duplicate_kernels import Groups, Shingled
 from wenju.neighbors.duplicates import find_duplicates
 from wenju.runtime.errors import UsageError
@@ -17,6 +19,7 @@ from wenju.tokens.tokenizer import letters_and_digits
 SHINGLE = 5
 LOWEST_THRESHOLD = 0.1
 USUAL_THRESHOLD = 0.8
+AGAINST = "against/"  # opens the id of a document of the second set
 
 
 class Copy(NamedTuple):
@@ -32,28 +35,41 @@ def check_threshold(threshold: float) -> None:
         raise UsageError(f"--threshold must be from {LOWEST_THRESHOLD} to 1, not {threshold}")
 
 
-def originals(corpus: Corpus, threshold: float) -> Groups:
-    """For each document, the one that it is a copy of, or itself."""
-    symbols, lengths = map(np.concatenate, zip(*corpus.each(_symbols), strict=True))
-    return find_duplicates(Shingled(symbols, offsets(lengths), SHINGLE), threshold)
+def originals(corpus: Corpus, threshold: float, against: Corpus | None = None) -> Groups:
+    """For each document, the one that it is a copy of, or itself. The rows of `against` follow, all kept."""
+    parts = chain(corpus.each(_symbols), against.each(_symbols) if against else ())
+    symbols, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return find_duplicates(Shingled(symbols, offsets(lengths), SHINGLE), threshold, len(against or ()))
 
 
-def find_copies(corpus: Corpus, threshold: float) -> list[Copy]:
-    """The members of each group of two or more, largest group first, and in each the kept copy first."""
+def find_copies(
+    corpus: Corpus, threshold: float, against: Corpus | None = None
+) -> tuple[Rows[Copy], NDArray[np.bool_]]:
+    """The members of each group, largest first and its kept copy first; and which documents remain.
+
+    A group may be of copies of a document in `against`, and then none of its members remains.
+    """
     progress("Comparing the documents")
-    kept, similarity = originals(corpus, threshold)
-    sizes = np.bincount(kept)[kept]
-    rows = np.flatnonzero(sizes > 1)
+    kept, similarity = originals(corpus, threshold, against)
+    sizes, remains = np.bincount(kept)[kept], kept[: len(corpus)] == np.arange(len(corpus))
+    rows = np.flatnonzero(sizes[: len(corpus)] > 1)
     rows = rows[np.lexsort((-similarity[rows], kept[rows] != rows, kept[rows], -sizes[rows]))]
-    groups = np.cumsum(kept[rows] == rows) - 1
-    found = int(np.count_nonzero(kept[rows] == rows))
-    left = counted(len(corpus) - len(rows) + found, "document")
-    notice(f"Found {counted(found, 'group')} of copies; keeping one of each leaves {left}.")
+    groups = np.cumsum(np.diff(kept[rows], prepend=-1) != 0) - 1
+    found = f"Found {counted(int(remains[rows].sum()), 'group')} of copies"
+    left = counted(int(remains.sum()), "document")
+    if against:
+        leaks = counted(int((kept[rows] >= len(corpus)).sum()), "document")
+        notice(f"{found}, and {leaks} copying the --against set; that leaves {left}.")
+    else:
+        notice(f"{found}; keeping one of each leaves {left}.")
+    ids = corpus.ids + [AGAINST + name for name in against.ids] if against else corpus.ids
     members = zip(groups.tolist(), rows.tolist(), corpus.pick(Batch.titles, rows), strict=True)
-    return [
-        Copy(group, corpus.ids[row], corpus.ids[kept[row]], float(similarity[row]), title)
-        for group, row, title in members
-    ]
+    copies = (
+        Copy(group, ids[row], ids[kept[row]], float(similarity[row]), title) for group, row, title in members
+    )
+    listed = corpus.labelled(copies, Copy._fields)
+    listed.also_ids = ("kept",)
+    return listed, remains
 
 
 def _symbols(batch: Batch) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

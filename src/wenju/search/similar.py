@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from scipy.sparse import csr_array
 from wenju.collection import reading
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
+from wenju.collection.frames import Rows
 from wenju.neighbors.match_kernels import Matches
 from wenju.neighbors.matches import shared_columns, top_matches
 from wenju.represent.sample import is_short
@@ -46,6 +48,7 @@ class Question:
     file: str | os.PathLike[str] | None = None
     all: bool = False
     n: int = 10
+    min_score: float = 0.0
 
     def __post_init__(self) -> None:
         if sum(value is not None for value in (self.to, self.text, self.file)) + self.all != 1:
@@ -53,6 +56,8 @@ class Question:
         if not isinstance(self.text, str | None):
             raise UsageError(f"text takes one str, not {type(self.text).__name__}")
         require_whole("-n", self.n, 1)
+        if not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 1):
+            raise UsageError(f"--min-score is a cosine, from 0 to 1, not {self.min_score!r}")
 
 
 class Vectors(NamedTuple):
@@ -91,7 +96,17 @@ class Finder:
         space = space or terms.space(self._settings.weighting)
         return Vectors(rows, terms, space, terms.vectors(space))
 
-    def answer(self, question: Question) -> list[Match]:
+    def answer(self, question: Question) -> Rows[Match]:
+        found = self._matches(question)
+        matches = [match for match in found if match.score >= question.min_score]
+        if found and not matches:
+            best = max(match.score for match in found)
+            notice(f"No match reaches --min-score {question.min_score}; the best has {best:.3f}.")
+        rows = self.corpus.labelled(matches, Match._fields)
+        rows.also_ids = ("query",) if question.all or question.to is not None else ()
+        return rows
+
+    def _matches(self, question: Question) -> list[Match]:
         corpus = self.corpus
         if question.all:
             progress("Comparing the documents")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, time
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -29,6 +29,7 @@ _MONTHS = {
 }
 _TIME = re.compile(r"(?:[\s,]+(?:at\s+)?|(?<=\d)t|(?<=日))(?:[上下中]午\s*)?\d{1,2}(?:[:时時点點]|\d{4}).*")
 _CLOCK = re.compile(r"(\d{1,2})(?:[:时時点點]|(?=\d{4}))(?:(\d{1,2})[:分]?(\d\d)?)?")
+_PLAIN_TIME = re.compile(r"[\s,t]*(?:at\s+|[上下]午\s*)?\d\d?:\d\d(?::\d\d(?:\.0+)?)?(?:\s*[ap]m)?")
 _DECORATION = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b|(?<=\d)(?:st|nd|rd|th)\b|\(?(?:星期|周|週).\)?"
 )
@@ -100,12 +101,26 @@ def time_in(cell: str) -> tuple[int, ...]:
     text = _undecorated(cell)
     if compact := re.fullmatch(r"\d{8}(\d\d)(\d\d)(\d\d)?", text):
         return tuple(map(int, filter(None, compact.groups())))
-    if not (time := _TIME.search(text)) or not (clock := _CLOCK.search(time[0])):
+    if not (tail := _TIME.search(text)) or not (clock := _CLOCK.search(tail[0])):
         return ()
     hour, *rest = map(int, filter(None, clock.groups()))
-    if half := re.search(r"(?<![a-z])([ap])\.?m|([上下])午", time[0]):
+    if half := re.search(r"(?<![a-z])([ap])\.?m|([上下])午", tail[0]):
         hour = hour % 12 + 12 * ((half[1] or half[2]) in "p下")
     return hour, *rest
+
+
+def exact_date(cell: str, moment: Moment) -> date | None:
+    """The day that a cell was read as, with its time, unless it says less or more, such as a zone."""
+    tail = _TIME.search(_undecorated(cell))
+    if moment.unit is not Unit.DAY or cell.isdecimal() or (tail and not _PLAIN_TIME.fullmatch(tail[0])):
+        return None
+    if not tail:
+        return moment.start
+    hour, minute, second, *_ = *time_in(cell), 0
+    try:
+        return datetime.combine(moment.start, time(hour, minute, second))
+    except ValueError:
+        return None
 
 
 def _undecorated(cell: str) -> str:

@@ -18,6 +18,11 @@ _WELL_FORMED = {
     for mark, group in (".,", ",.")
 }
 _POWERS = {"十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
+_RATING = re.compile(
+    r"(\d\d?(?:\.\d)?) ?(?:[颗顆]?星级?|分|stars?|(?:/|out of) ?(?:5|10)(?: stars)?)"
+    r"|([一二三四五])[颗顆]?星级?|([★⭐]+)☆*",
+    re.IGNORECASE,
+)
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "?", "/"})
 
 
@@ -49,9 +54,21 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 
 def numbers_in(cells: Sequence[str]) -> list[float]:
-    """A column's cells as numbers, or NaN. A cell that leaves its decimal mark open takes the column's."""
+    """A column's cells as numbers or ratings, or NaN. An open decimal mark is the column's."""
     usual = decimal_mark(cells) or "."
-    return [number_in(cell, decimal_mark([cell]) or usual) for cell in cells]
+    numbers = (number_in(cell, decimal_mark([cell]) or usual) for cell in cells)
+    return [
+        _rating_in(cell) if math.isnan(number) else number
+        for cell, number in zip(cells, numbers, strict=True)
+    ]
+
+
+def _rating_in(cell: str) -> float:
+    """Such as 4 stars, 4/5, 四星 or ★★★★☆."""
+    if not (match := _RATING.fullmatch(cell)):
+        return math.nan
+    digits, numeral, stars = match.groups()
+    return float(digits or (len(stars) if stars else "一二三四五".index(numeral) + 1))
 
 
 def number_in(cell: Any, mark: str) -> float:

@@ -1,7 +1,7 @@
 """Tables of numbers: which columns are features, and what the rows are called."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import compress
@@ -38,6 +38,8 @@ class NumberTable(NamedTuple):
     """Titles, remarks, totals, and the rows of sheets that were left out."""
     left_out: Sequence[str] = ()
     """The names of the rows that --where left out."""
+    kept: np.ndarray | None = None
+    """With --where, for each row of the whole table, whether it is here."""
 
 
 def read_table(
@@ -94,7 +96,7 @@ def _from_array(
     notes = [f"Columns used: {listed(used)}."]
     labels = array[:, every.index(naming)].tolist() if naming else None
     names, left_out = _kept_names(_row_names(labels, len(values), notes), kept)
-    return NumberTable(names, used, values if kept is None else values[kept], {}, notes, [], left_out)
+    return NumberTable(names, used, values if kept is None else values[kept], {}, notes, [], left_out, kept)
 
 
 def _from_grid(
@@ -121,7 +123,7 @@ def _from_grid(
         cells = {column: [*compress(cells, kept)] for column, cells in grid.cells.items()}
         grid = grid._replace(cells=cells, row_numbers=[*compress(grid.row_numbers, kept)])
     values = np.column_stack([_numbers(grid, column, marks[column], usual_mark, notes) for column in used])
-    return NumberTable(names, used, values, grid.cells, notes, list(grid.skipped), others)
+    return NumberTable(names, used, values, grid.cells, notes, list(grid.skipped), others, kept)
 
 
 def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
@@ -129,7 +131,7 @@ def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
     sample = sample or [cell for cell in cells if not is_missing(cell)]
     if not sample:
         return "empty"
-    if folded(column) in ID_NAMES or _ID_ENDING.search(column):
+    if _is_id_name(column):
         return _ID
     if 2 * sum(bool(possible_marks(cell)) for cell in sample) < len(sample):
         return _TEXT
@@ -141,6 +143,15 @@ def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
         return ""
     # The one column without a name is an index; among columns that all lack one, only a running number is.
     return _ID if every != numbered_columns(len(every)) or (len(cells) > 3 and _counts_up(cells)) else ""
+
+
+def holds_codes(column: str, cells: Iterable[str]) -> bool:
+    """Whether a column's digits name things, as ids and postcodes do, and so are no amounts."""
+    return _is_id_name(column) or any(map(_ZERO_PADDED.fullmatch, cells))
+
+
+def _is_id_name(column: str) -> bool:
+    return folded(column) in ID_NAMES or bool(_ID_ENDING.search(column))
 
 
 def _counts_up(cells: list[Any]) -> bool:
