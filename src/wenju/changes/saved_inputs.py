@@ -24,6 +24,7 @@ from wenju.sources.tables.grids import Grid
 from wenju.sources.tables.numbers import NumberTable, read_table
 
 RESULT_COLUMNS = ("cluster", "name", fields.ADDED)
+_SAVED_ID = "saved id"
 
 
 @dataclass(frozen=True)
@@ -151,8 +152,8 @@ def read_numbers(
     ids = [document.id for document in documents]
     if not ids:
         return NumberTable([], [], np.zeros((0, 0)), {}, [], [])
-    grid = Grid(saved.path, cells, (saved.rows + 1).tolist(), [])
-    return read_table(grid, settings.columns or used)._replace(names=ids)
+    grid = Grid(saved.path, cells | {_SAVED_ID: ids}, (saved.rows + 1).tolist(), [])
+    return read_table(grid, settings.columns or used, id_column=_SAVED_ID)._replace(fields=cells)
 
 
 def holds_result(inputs: Any) -> bool:
