@@ -57,6 +57,7 @@ def test_the_workbook_opens_on_a_summary_and_has_the_tables_of_show(run, tmp_pat
         assert printed == [pytest.approx(dict(zip(header, row, strict=True))) for row in rows]
     assert "2024-03-20" in run("show", "out", "--by", "day").out
     assert [cell.value for cell in book["documents"][15]][1:3] == [4, datetime(2024, 3, 14)]
+    assert book["documents"]["G2"].number_format == "General"  # A score is not shown rounded to 0.
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
 
 

@@ -32,7 +32,7 @@ def table_of(found: Breakdown, groups: Sequence[Group]) -> Rows[tuple[Any, ...]]
     """A row for each group: its mean and sum if the column holds numbers, then its count of each value."""
     labels, counts = [label or "(blank)" for label in found.labels], list(found.counts)
     if found.period == "week":
-        labels = [f"week of {label}" for label in labels]
+        labels = [f"{label} (week)" for label in labels]
     if found.other:
         labels.append("(no date)" if found.period else "(no number)" if found.is_numeric else "(other)")
         counts.append(found.other)

@@ -168,11 +168,14 @@ class _Page:
             self.sheet.set_row(row, min(lines, _MOST_LINES) * _LINE_POINTS)
 
     def _look(self, is_figure: bool, number_format: str | None = None, is_header: bool = False) -> Any:
-        look = {"valign": "top", "text_wrap": is_header or not is_figure, "num_format": number_format or 0}
-        look |= {"align": "right", "indent": 2} if is_figure else {}  # clear of the filter's button
-        return self.book.add_format(
-            look | ({"bold": True, "bottom": 1, "bg_color": "#E8EEF6"} if is_header else {})
-        )
+        look: dict[str, Any] = {"valign": "top", "num_format": number_format or "General"}
+        if is_header:
+            look |= {"bold": True, "bottom": 1, "bg_color": "#E8EEF6", "text_wrap": True}
+        if not is_figure:
+            look |= {"align": "left", "indent": 1, "text_wrap": True}
+        elif is_header:
+            look |= {"align": "right", "indent": 2}  # clear of the filter's button
+        return self.book.add_format(look)
 
 
 def _length(value: Any) -> int:
