@@ -1,5 +1,5 @@
 """Time to read each format, against calling its library directly. Both sides are told the encoding.
-Then the time to detect one.
+Then the time to detect the encoding and decode.
 
 python benchmarks/reading.py --data DIR
 """
@@ -28,7 +28,7 @@ from python_calamine import CalamineWorkbook
 from resiliparse.extract.html2text import extract_plain_text
 
 from wenju.sources import Document, ReadOptions, plan
-from wenju.sources.decoding import decode, encoding_of
+from wenju.sources.decoding import decode
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
@@ -139,10 +139,10 @@ DIRECT: dict[str, Callable[[Path], list]] = {
 
 
 def detection_cost(texts: list[str], repeat: int) -> None:
-    print(f"\n{'encoding':10}{'µs to detect, a file':>22}{'read right':>12}")
+    print(f"\n{'encoding':10}{'µs to decode a file':>22}{'read right':>12}")
     for encoding in ("utf-8", "gb18030"):
         files = [text.encode(encoding) for text in texts]
-        runs = timeit.repeat(lambda files=files: list(map(encoding_of, files)), number=1, repeat=repeat)
+        runs = timeit.repeat(lambda files=files: list(map(decode, files)), number=1, repeat=repeat)
         right = sum(decode(data) == text for data, text in zip(files, texts, strict=True))
         print(f"{encoding:10}{1e6 * min(runs) / len(files):22.0f}{right / len(files):12.2%}")
 

@@ -209,6 +209,17 @@ def test_a_day_without_documents_is_no_fault(run, folder, tmp_path):
     assert run("add", "out", "empty").out == "Added 0 documents.\n"
 
 
+def test_a_file_in_another_encoding_than_the_saved_one_is_not_garbled(run, tmp_path):
+    texts = [file.read_text("utf-8") for file in sorted(NEWS.rglob("*.txt"))[:20]]
+    for folder, encoding, part in (("a", "gbk", texts[:18]), ("b", "utf-8", texts[18:])):
+        (tmp_path / folder).mkdir()
+        for number, text in enumerate(part):
+            (tmp_path / folder / f"{folder}{number}.txt").write_text(text, encoding, "ignore")
+    run("cluster", "a", "-k", 2, "--encoding", "gbk", "-o", "out")
+    run("add", "out", "b")
+    assert wenju.load("out").titles(["b0.txt"]) == {"b0.txt": texts[18].splitlines()[0]}
+
+
 def test_a_table_grows_and_finds_a_far_group(run, tmp_path):
     random = np.random.default_rng(0)
 

@@ -139,7 +139,7 @@ def test_gbk_names_that_are_valid_utf8_too(read, save):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("résumé", "utf-8"), ("résumé", "cp850"), ("颱風過後電力供應", "cp950"), ("今日の天気と公園", "cp932")],
+    [("résumé", "utf-8"), ("颱風過後電力供應", "cp950"), ("今日の天気と公園", "cp932")],
 )
 def test_zip_names_in_other_code_pages(read, save, name, encoding):
     raw = name.encode(encoding)

@@ -26,7 +26,7 @@ def each(template, texts=TEXTS):
 def test_a_lone_text_is_read_by_lines(read, save, pipe):
     pipe(LINES.encode("gbk"))
     lone = [save("a.txt", LINES), save("a.txt.gz", gzip.compress(LINES.encode())), save("corpus", LINES)]
-    lone += [save("a.zip", zipped({"a.txt": LINES, ".DS_Store": ""})), save("d/a.txt", LINES).parent, "-"]
+    lone += [save("a.zip", zipped({"a.txt": LINES, ".DS_Store": ""})), "-"]
     for source in lone:
         found = read(source, needs_many=True)
         assert found.texts == TEXTS
@@ -38,6 +38,11 @@ def test_a_file_is_one_document_otherwise(read, save, tmp_path):
     files = [save("a.txt", LINES), save("b.txt", LINES)]
     assert read(files[0]).texts == [LINES]
     assert read(files, needs_many=True).texts == read(tmp_path, needs_many=True).texts == [LINES] * 2
+
+
+def test_the_only_file_of_a_folder_is_one_document(read, save):
+    for folder in (save("d/a.txt", LINES).parent, save("d.zip", zipped({"d/a.txt": LINES}))):
+        assert read(folder, needs_many=True).texts == [LINES]
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,9 @@ def add(
     old: Collection, inputs: Any, options: Mapping[str, Any], scheduler: Any
 ) -> tuple[Collection, Change]:
     """`options` say how to read, where that differs from the saved settings."""
-    # The saved columns are used where the records have them, so they are not demanded here.
-    given = replace(old.settings, text_column=(), id_column=None).with_options(options, ReadingOptions)
+    # The saved columns and encoding are used where they suit a file, so they are not demanded here.
+    lenient = replace(old.settings, text_column=(), id_column=None, encoding=None)
+    given = lenient.with_options(options, ReadingOptions)
     if "where" not in options:
         given = replace(given, where=_still_meant(old.settings, inputs))
     for name in ("include", "exclude"):

@@ -106,7 +106,12 @@ def warn_if_tokenizer_changed(collection: Collection) -> None:
 
 
 def _with_usual_columns(options: ReadOptions, saved: Settings) -> ReadOptions:
-    return replace(options, usual_text_columns=saved.text_column, usual_id_column=saved.id_column)
+    return replace(
+        options,
+        usual_text_columns=saved.text_column,
+        usual_id_column=saved.id_column,
+        usual_encoding=saved.encoding,
+    )
 
 
 def _for_new_documents(trained: Collection, given: Settings) -> Collection:

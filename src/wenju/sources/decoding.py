@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Bytes to text. One call of chardet names a file's encoding, and Python's codecs read it."""
 
 import codecs
 import io
@@ -7,16 +7,39 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.encodings import Guess, guess_encoding
 from wenju.sources.items import Item, Note, ReadOptions
-from wenju.sources.limits import HEAD_BYTES, LOADED_BYTES, read_whole, with_bounded_lines
+from wenju.sources.limits import HEAD_BYTES, LOADED_BYTES, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
 
-_REPLACE = "wenju.replace"
+_UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_MULTIBYTE = (*_UNICODE, "gb18030", "cp950", "cp932", "euc_jis_2004", "cp949")
+_CANDIDATES = (*_MULTIBYTE, "cp1252", "cp1251")
+_DEFAULT = "gb18030"
+# A label, or chardet's answer, and the encoding that files under that name are really written in.
+_MEANT = {
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "big5hkscs": "cp950",
+    "shift_jis": "cp932",
+    "euc_jp": "euc_jis_2004",
+    "euc_kr": "cp949",
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+}
+_ASCII = bytes(range(1, 128))  # Without zero, which is a sign of UTF-16.
+_WINDOW_BYTES = 80
+"""In a longer window, English or markup outweighs a few Chinese words. A shorter one loses Japanese."""
+_UNSURE = 0.04
+"""Below this confidence, chardet's answer is often wrong. Much cp1252 scores only a little more."""
+_SURE = 0.2
+"""The confidence that overrules a declared charset. Wrong answers seldom reach it."""
+_LONGEST_ASCII_LINE = 4 * HEAD_BYTES
 _FILES_NAMED = 20
 
 
@@ -24,49 +47,74 @@ class Doubt(Note):
     """A note that a file's text may be wrong: the cause, a colon, and the file's name."""
 
 
-def _replace(error: UnicodeError) -> tuple[str, int]:
-    """U+FFFD for a damaged character. Python's codecs lack the euro of GBK and Hong Kong's part of Big5."""
-    assert isinstance(error, UnicodeDecodeError)
-    pair = error.object[error.start : error.start + 2]
-    if error.encoding == "gb18030" and pair[0] == 0x80:
-        return "€", error.start + 1
-    if error.encoding == "cp950" and not (character := pair.decode("big5hkscs", "ignore")).isascii():
-        return character, error.start + 2
-    return "\ufffd", error.end
+def detect(data: bytes, candidates: tuple[str, ...]) -> tuple[str, float]:
+    """chardet's answer and its confidence, or GB18030 and 0 if it is unsure."""
+    import chardet
+
+    start = len(data) - len(data.lstrip(_ASCII))
+    start -= start % 4  # UTF-16 and UTF-32 must stay aligned.
+    found = chardet.detect(
+        data[start : start + _WINDOW_BYTES + 1],  # One more byte tells it that the file goes on.
+        max_bytes=_WINDOW_BYTES,
+        include_encodings=candidates,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    name, confidence = found["encoding"], found["confidence"]
+    return (_MEANT.get(name, name), confidence) if name and confidence >= _UNSURE else (_DEFAULT, 0)
 
 
-codecs.register_error(_REPLACE, _replace)
+def encoding_of(data: bytes, origin: Origin, notes: list[Note], declared: str | None = None) -> str:
+    """`declared` is the charset that a page or a message states. If in doubt, `notes` names the file."""
+    if origin.options.encoding:
+        return origin.options.encoding
+    declared = codec_for(declared) or codec_for(origin.options.usual_encoding)
+    if is_ascii(data):
+        return declared or "utf-8"
+    # chardet would be sure that Polish, say, is cp1252.
+    encoding, confidence = detect(data, _MULTIBYTE if declared not in (None, *_CANDIDATES) else _CANDIDATES)
+    is_doubtful = not confidence
+    if declared and confidence < _SURE:
+        encoding, is_doubtful = declared, bool(confidence) and encoding != declared
+    if is_doubtful:
+        cause = f"The encoding is unclear, and was taken for {encoding} (--encoding sets another)"
+        notes.append(Doubt(f"{cause}: {origin.name}"))
+    return encoding
 
 
-def encoding_of(data: bytes, declared: str | None = None) -> str:
-    return guess_encoding(data, declared).encoding
+def codec_for(label: str | None) -> str | None:
+    """Python's name for a declared charset. A label that could be read as ASCII cannot mean UTF-16."""
+    if not label:
+        return None
+    try:
+        name = codecs.lookup(label.lower().removeprefix("x-")).name
+        return _MEANT.get(name, name) if b"<a>".decode(name) == "<a>" else None
+    except (LookupError, ValueError):
+        return None
+
+
+def is_ascii(data: bytes) -> bool:
+    """Whether `data` reads alike in every candidate encoding, so that there is nothing to detect."""
+    return data.isascii() and b"\0" not in data
+
+
+def ascii_in(data: bytes) -> str:
+    """The ASCII in text of any encoding: enough to tell JSON or markup by."""
+    return data.replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `data`, without a byte-order mark. A damaged character becomes U+FFFD."""
-    return data.decode(encoding or encoding_of(data), _REPLACE).removeprefix("\ufeff")
+    return data.decode(encoding or encoding_of(data, _unnamed(None), []), "replace").removeprefix("\ufeff")
 
 
 def decode_file(
     data: bytes, origin: Origin, declared: str | None = None, check_damage: bool = True
 ) -> tuple[str, list[Note]]:
     """The text, and a note that names the file if the text may be wrong."""
-    if origin.options.encoding:
-        text, notes = decode(data, origin.options.encoding), []
-    else:
-        guess = guess_encoding(data, declared)
-        text, notes = decode(data, guess.encoding), _doubt_about_guess(guess, origin)
-    return text, (list(doubt_about(text, origin.name)) if check_damage else []) or notes
-
-
-def doubt_about_opening(head: bytes, origin: Origin) -> list[Note]:
-    """A note if `open_text` will be unsure of the encoding of a stream that starts so."""
-    return [] if origin.options.encoding else _doubt_about_guess(guess_encoding(head), origin)
-
-
-def _doubt_about_guess(guess: Guess, origin: Origin) -> list[Note]:
-    cause = f"The encoding is unclear, and was taken for {guess.encoding} (--encoding sets another)"
-    return [Doubt(f"{cause}: {origin.name}")] if guess.is_doubtful else []
+    notes: list[Note] = []
+    text = decode(data, encoding_of(data, origin, notes, declared))
+    return text, list(doubt_about(text, origin.name)) if check_damage and "\ufffd" in text else notes
 
 
 def doubt_about(text: str, source: str = "the input") -> Iterator[Note]:
@@ -89,51 +137,43 @@ def with_doubts_joined(items: Iterable[Item]) -> Iterator[Item]:
         yield Note(f"{cause}: {', '.join(islice(names, _FILES_NAMED))}{more}")
 
 
-class _Recoded(io.RawIOBase):
-    """A stream as UTF-8. Its encoding is judged at the first block that is not plain ASCII."""
+def parts_of(
+    stream: io.BufferedReader, origin: Origin, notes: list[Note], declared: str | None = None
+) -> Iterator[tuple[io.BufferedReader, str]]:
+    """Runs of whole lines, each with its encoding: the stream's ASCII opening, block by block, then the rest.
 
-    def __init__(self, stream: io.BufferedReader, declared: str | None) -> None:
-        self._stream, self._declared = stream, declared
-        self._decoder: codecs.IncrementalDecoder | None = None
-        self._ready = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (size := self._ready.readinto(buffer)):
-            block = self._stream.read(HEAD_BYTES)
-            if not self._decoder and not block.isascii():
-                block += self._stream.read(HEAD_BYTES)  # The evidence may start at the block's last byte.
-                self._decoder = codecs.getincrementaldecoder(encoding_of(block, self._declared))(_REPLACE)
-            recoded = self._decoder.decode(block, not block).encode() if self._decoder else block
-            if not (block or recoded):
-                break
-            self._ready = io.BytesIO(recoded)
-        return size
+    So chardet sees the first byte beyond ASCII however late it comes, even in a pipe.
+    """
+    head = b""
+    while len(head) < _LONGEST_ASCII_LINE and (block := stream.read1(HEAD_BYTES)):
+        head += block
+        if not is_ascii(ready := head[:-_WINDOW_BYTES]):
+            break
+        if end := ready.rfind(b"\n") + 1 or ready.rfind(b"\r", 0, -1) + 1:
+            yield io.BufferedReader(io.BytesIO(ready[:end]), end), encoding_of(ready, origin, notes, declared)
+            head = head[end:]
+    opening = io.BytesIO(head)
+    rest = SimpleNamespace(read=lambda size: opening.read(size) or stream.read1(size))
+    yield peekable(rest), encoding_of(head, origin, notes, declared)
 
 
-def with_encoding(
-    stream: io.BufferedReader, encoding: str | None, declared: str | None = None
-) -> tuple[io.BufferedReader, str]:
-    """A peekable stream and its encoding, even if its first byte beyond ASCII comes late."""
-    head = stream.peek()
-    first_half = head[: HEAD_BYTES // 2]
-    if not encoding and len(head) > len(first_half) and first_half.isascii() and b"\0" not in first_half:
-        return io.BufferedReader(_Recoded(stream, declared), HEAD_BYTES), "utf-8"
-    return stream, encoding or encoding_of(head, declared)
-
-
-def open_text(
-    stream: io.BufferedReader, encoding: str | None, newline: str | None = None, declared: str | None = None
-) -> io.TextIOWrapper:
+def open_text(stream: io.BufferedReader, encoding: str, newline: str | None = None) -> io.TextIOWrapper:
     """`decode` for a peekable stream."""
-    stream, encoding = with_encoding(stream, encoding, declared)
     name = codecs.lookup(encoding).name
     for mark in (codecs.BOM_UTF8, "\ufeff".encode(name, "ignore")):
         if stream.peek().startswith(mark):
             stream.read(len(mark))
-    return io.TextIOWrapper(stream, name, _REPLACE, newline)
+    return io.TextIOWrapper(stream, name, "replace", newline)
+
+
+def lines_of(stream: Any, origin: Origin, notes: list[Note], newline: str | None = None) -> Iterator[str]:
+    """The lines of a stream, with their ends, within the limits. `notes` is complete once they are read."""
+    parts = parts_of(with_bounded_lines(stream, origin.budget if origin.depth else None), origin, notes)
+    return chain.from_iterable(open_text(part, encoding, newline) for part, encoding in parts)
+
+
+def _unnamed(encoding: str | None) -> Origin:
+    return Origin("the input", "", ReadOptions(encoding))
 
 
 @contextmanager
@@ -161,10 +201,10 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
 
 def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[str]:
     """The lines of a file, or of standard input for "-", without their ends. Blank ones are kept."""
-    ReadOptions(encoding)
+    origin = _unnamed(encoding)
     with opened(path) as stream:
         if stream.isatty():
             # Someone is typing: answer each line, without waiting for a buffer to fill.
             yield from (decode(line, encoding).rstrip("\r\n") for line in stream)
         else:
-            yield from (line.removesuffix("\n") for line in open_text(with_bounded_lines(stream), encoding))
+            yield from (line.removesuffix("\n") for line in lines_of(stream, origin, []))

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode, doubt_about_opening, with_doubts_joined
+from wenju.sources.decoding import decode, encoding_of, is_ascii, with_doubts_joined
 from wenju.sources.exports import references
 from wenju.sources.files import archives, documents, kinds, shapes
 from wenju.sources.items import Item, Note, Skipped
-from wenju.sources.limits import Budget, ExpansionError, peekable
+from wenju.sources.limits import HEAD_BYTES, Budget, ExpansionError, peekable
 from wenju.sources.origin import Origin
 from wenju.sources.pages import html, warc
 from wenju.sources.tables import json_records, readers
@@ -19,7 +19,6 @@ from wenju.sources.tables import json_records, readers
 Reader = Callable[[Any, Origin], Iterable[Item]]
 # Dumps and exports come as .txt, and what sites offer as .doc is often a page or a docx.
 _OFTEN_MISNAMED = frozenset({None, "text", "page", "xml", "feed", "Word 97-2003"})
-_STREAMED_TEXT = frozenset({"lines", "delimited", "references"})
 
 
 def read_file(origin: Origin) -> Iterator[Item]:
@@ -47,14 +46,16 @@ def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) ->
             stream, kind = archives.zip_kind(stream)
         elif kind == "text" and (origin.is_lone or piped) and not origin.options.lines:
             stream = peekable(stream)
-            kind = _kind_of_lone_text(stream.peek(), origin)
+            head = stream.peek()
+            if not is_ascii(head[: HEAD_BYTES // 2]):  # Its columns cannot be told without its encoding.
+                notes: list[Note] = []
+                origin = origin.in_encoding(encoding_of(head, origin, notes))
+                yield from notes
+            kind = _kind_of_lone_text(head, origin)
         elif kind in ("text", "delimited") and origin.options.lines:
             kind = "lines"
         if kind in kinds.REFUSALS:
             raise InputError(kinds.REFUSALS[kind])
-        if kind in _STREAMED_TEXT:
-            stream = peekable(stream)
-            yield from doubt_about_opening(stream.peek(), origin)
         if kind == "compressed":
             stream, inner = archives.decompressed(stream, origin)
             yield from _read(stream, inner, kinds.kind_by_name(inner.name), piped)
@@ -97,7 +98,7 @@ def _true_kind(head: bytes, named: str | None, origin: Origin) -> str:
 def _kind_of_lone_text(head: bytes, origin: Origin) -> str:
     """Of text that must hold many documents, or that comes through a pipe."""
     options = origin.options
-    opening = decode(head, options.encoding)
+    opening = decode(head, options.encoding or "utf-8")
     if "\ufffd" in opening and kinds.kind_by_content(head) == "binary":
         return "binary"
     if not origin.is_lone:

@@ -25,6 +25,8 @@ class ReadOptions:
     usual_text_columns: tuple[str, ...] = ()
     usual_id_column: str | None = None
     """A saved result's columns. They stand in for the two options above in records that have them."""
+    usual_encoding: str | None = None
+    """A saved result's encoding. It counts as a declared charset does, in a file that declares none."""
 
     def __post_init__(self) -> None:
         try:

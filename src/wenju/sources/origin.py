@@ -1,5 +1,6 @@
 """Where a stream of bytes came from, and so what its documents are called."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from wenju.sources.dates import date_in
@@ -18,7 +19,11 @@ class Origin(NamedTuple):
     """Replaced for each input file that could be packed."""
     depth: int = 0
     is_lone: bool = False
-    """The only file of a command that needs many documents."""
+    """The whole input of a command that needs many documents. Never a file in a folder."""
+
+    def in_encoding(self, encoding: str) -> "Origin":
+        """For a file whose encoding is known by now, and need not be detected again."""
+        return self._replace(options=replace(self.options, encoding=encoding))
 
     def document(
         self, text: str, title: str = "", date: str | None = None, page: bool = False, site: str | None = None

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,6 @@ class _FoundFiles(Share):
     folder: str
     entries: tuple[File | Skipped, ...]
     options: ReadOptions
-    is_lone: bool = False
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -63,9 +61,7 @@ class _FoundFiles(Share):
                 continue
             path, name = entry
             try:
-                yield from formats.read_file(
-                    Origin(name, name + "/", self.options, path, is_lone=self.is_lone)
-                )
+                yield from formats.read_file(Origin(name, name + "/", self.options, path))
             except InputError as error:
                 yield Skipped(name, str(error))
 
@@ -152,12 +148,8 @@ def _shares(path: str | Share, one_of_several: bool, options: ReadOptions) -> It
     if path == "-":
         yield _StandardInput(Origin(name, prefix, options, is_lone=is_lone))
     elif Path(path).is_dir():
-        entries = walk(path, prefix, options)
-        opening = list(islice(entries, _FILES_IN_A_SHARE))
-        files = sum(not isinstance(entry, Skipped) for entry in opening)
-        is_lone = is_lone and files == 1 and len(opening) < _FILES_IN_A_SHARE
-        for run in _runs(chain(opening, entries)):
-            yield _FoundFiles(path, tuple(run), options, is_lone)
+        for run in _runs(walk(path, prefix, options)):
+            yield _FoundFiles(path, tuple(run), options)
     else:
         yield _NamedFile(Origin(name, prefix, options, path, is_lone=is_lone))
 

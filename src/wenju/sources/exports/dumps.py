@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import filterfalse
-from typing import Any, TextIO
+from itertools import filterfalse, starmap
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from wenju.runtime.errors import InputError
 from wenju.sources.dates import stated_date
-from wenju.sources.decoding import doubt_about, open_text
+from wenju.sources.decoding import doubt_about, open_text, parts_of
 from wenju.sources.exports.markup import first_element, lenient_tree, pieces
 from wenju.sources.items import TITLE_NAMES, Item, Note, Skipped
 from wenju.sources.limits import DOCUMENT_BYTES, MB, check_size, peekable
@@ -33,17 +33,31 @@ _USUAL_COLUMNS = {
 }
 
 
-def open_xml(stream: Any, origin: Origin) -> tuple[str, TextIO]:
-    """The opening of the text, and the rest."""
+def open_xml(stream: Any, origin: Origin, notes: list[Note]) -> tuple[str, Callable[[int], str]]:
+    """The opening of the text, and a function that reads so many more characters."""
     stream = peekable(stream)
-    rest = open_text(stream, origin.options.encoding, declared=declared_charset(stream.peek()))
-    return rest.read(MB // 4), rest
+    parts = starmap(open_text, parts_of(stream, origin, notes, declared_charset(stream.peek())))
+    part = next(parts)
+
+    def read(size: int) -> str:
+        nonlocal part
+        text = part.read(size)
+        while len(text) < size and (following := next(parts, None)):
+            part = following
+            text += part.read(size - len(text))
+        return text
+
+    return read(MB // 4), read
 
 
 def records_of(
-    opening: str, rest: TextIO, tags: list[str], as_record: Callable[[Element], Record], source: str
+    opening: str,
+    read: Callable[[int], str],
+    tags: list[str],
+    as_record: Callable[[Element], Record],
+    source: str,
 ) -> Iterator[Record | Skipped]:
-    for number, piece in enumerate(pieces(opening, rest, tags), 1):
+    for number, piece in enumerate(pieces(opening, read, tags), 1):
         try:
             if record := as_record(first_element(piece)):
                 yield record
@@ -52,22 +66,24 @@ def records_of(
 
 
 def read_xml(stream: Any, origin: Origin) -> Iterator[Item]:
-    opening, rest = open_xml(stream, origin)
+    notes: list[Note] = []
+    opening, read = open_xml(stream, origin, notes)
     # Records may be long, so look further until two have been seen.
     while not (tags := _record_tags(root := lenient_tree(opening), origin.is_lone)) and (
-        more := rest.read(min(4 * len(opening), DOCUMENT_BYTES))
+        more := read(min(4 * len(opening), DOCUMENT_BYTES))
     ):
         opening += more
         check_size(len(opening))
     if tags:
         yield Note(f"Each <{'> or <'.join(tags)}> is read as a record, and the rest of the XML is left out.")
-        yield from read_records(records_of(opening, rest, tags, _record, origin.name), origin)
+        yield from read_records(records_of(opening, read, tags, _record, origin.name), origin)
+        yield from notes
         return
     record = _record(root)
     text = "\n".join(value for name, value in record.items() if is_text_name(name)) or text_of(root)
     if not text:
         raise InputError("XML without text or records in it")
-    yield from doubt_about(text, origin.name)
+    yield from list(doubt_about(text, origin.name)) or notes
     title = next((record[name] for name in TITLE_NAMES if name in record), "")
     yield origin.document(text, title, record.get("date"), site=record.get("site"))
 

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from wenju.sources.dates import stated_date
 from wenju.sources.exports.dumps import open_xml, records_of, text_of
-from wenju.sources.items import Item
+from wenju.sources.items import Item, Note
 from wenju.sources.origin import Origin
 from wenju.sources.pages.sites import host_of
 from wenju.sources.tables.records import Record, read_records
@@ -20,10 +20,12 @@ _AUTHOR = ("dc:creator", "author")
 
 
 def read_feed(stream: Any, origin: Origin) -> Iterator[Item]:
-    opening, rest = open_xml(stream, origin)
+    notes: list[Note] = []
+    opening, read = open_xml(stream, origin, notes)
     root = _ATOM_ROOT.search(opening)
     tag = f"{root[1]}entry" if root and root[1] is not None else "item"
-    return read_records(records_of(opening, rest, [tag], _record, origin.name), origin)
+    yield from read_records(records_of(opening, read, [tag], _record, origin.name), origin)
+    yield from notes
 
 
 def _record(item: Element) -> Record:

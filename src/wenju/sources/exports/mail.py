@@ -11,7 +11,7 @@ from typing import Any
 
 from wenju.runtime.errors import InputError
 from wenju.sources.dates import stated_date
-from wenju.sources.decoding import decode_file, open_text
+from wenju.sources.decoding import codec_for, decode, decode_file, encoding_of, open_text
 from wenju.sources.files import kinds
 from wenju.sources.files.shapes import MAILBOX_SEPARATOR, STATUS_LINE, shape_of
 from wenju.sources.items import Item, Skipped
@@ -127,10 +127,11 @@ def _header(message: Message, name: str, origin: Origin) -> str:
     except HeaderParseError:
         pieces = [(str(message[name]), None)]
     fallback = next(filter(None, message.get_charsets()), None)
+    # An encoded word is too short for chardet to correct its label.
     texts = (
         piece
         if isinstance(piece, str)
-        else decode_file(piece, origin, fallback if charset == "unknown-8bit" else charset)[0]
+        else decode(piece, codec_for(charset) or encoding_of(piece, origin, [], fallback))
         for piece, charset in pieces
     )
     return " ".join("".join(texts).split())

@@ -5,11 +5,10 @@ Dumps are seldom well-formed: they have no root, bare ampersands, or stray tags 
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import pairwise
-from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder
 from xml.parsers import expat
 
@@ -22,7 +21,7 @@ _WIDE_TAG = re.compile(r"<(/?)(?=[^\W\x00-\x7f]\w*+(?:>|/>|\s+\w+=))")
 _WIDE_PREFIX = "x--"
 
 
-def pieces(opening: str, rest: TextIO, tags: list[str]) -> Iterator[str]:
+def pieces(opening: str, read: Callable[[int], str], tags: list[str]) -> Iterator[str]:
     """The text from each start of one of these elements to the next."""
     start_tag = re.compile(rf"<(?P<tag>{'|'.join(map(re.escape, tags))})[\s/>]", re.IGNORECASE)
     marks = re.compile(f"{_SECTION.pattern}|{start_tag.pattern}", re.DOTALL | re.IGNORECASE)
@@ -30,7 +29,7 @@ def pieces(opening: str, rest: TextIO, tags: list[str]) -> Iterator[str]:
     while True:
         found = list(marks.finditer(text))
         starts = [mark.start() for mark in found if mark["tag"]]
-        more = rest.read(max(MB, len(text) - max(starts, default=0)))
+        more = read(max(MB, len(text) - max(starts, default=0)))
         if not more and found and not found[-1][0].endswith(("]]>", "-->")):
             # A comment or a CDATA section that never ends must not hide the records after it.
             starts += [mark.start() for mark in start_tag.finditer(text, found[-1].start() + 1)]

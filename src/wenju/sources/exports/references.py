@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import open_text
-from wenju.sources.items import Item, Skipped
-from wenju.sources.limits import with_bounded_lines
+from wenju.sources.decoding import lines_of
+from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.origin import Origin
 from wenju.sources.tables.records import Record, read_records
 
@@ -24,6 +23,7 @@ _COLUMNS = {
     "ID tag": "ID",  # A number within the one file, or more keywords: no id.
 }
 _COLUMN_OF_TAG = {tag: column for column, tags in _COLUMNS.items() for tag in tags.split("|")}
+_OPENING_LINES = 500
 _ABOUT_THE_FILE = frozenset({"FN", "VR", "ER", "EF"})
 
 
@@ -60,14 +60,14 @@ def style_of(opening: str) -> Style | None:
 
 
 def read_references(stream: Any, origin: Origin) -> Iterator[Item]:
-    text = open_text(
-        with_bounded_lines(stream, origin.budget if origin.depth else None), origin.options.encoding
-    )
-    opening = text.readlines(1 << 16)
+    notes: list[Note] = []
+    text = lines_of(stream, origin, notes)
+    opening = list(islice(text, _OPENING_LINES))
     style = style_of("".join(opening).lstrip())
     if not style:
         raise InputError("references in a style that is not known: export them as RIS")
-    return read_records(_records(chain(opening, text), style, origin.name), origin)
+    yield from read_records(_records(chain(opening, text), style, origin.name), origin)
+    yield from notes
 
 
 def _records(lines: Iterable[str], style: Style, source: str) -> Iterator[Record | Skipped]:

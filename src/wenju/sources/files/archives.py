@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.encodings import guess_encoding
+from wenju.sources.decoding import detect
 from wenju.sources.files import kinds, names
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import ARCHIVE_DEPTH, MB, peekable, seekable
@@ -18,7 +18,9 @@ Member = tuple[Any, Origin]
 _DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7": "lzma", b"BZ": "bz2"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH = 0x7075
-_DOS_CODE_PAGES = {"cp1252": "cp850", "cp1251": "cp866"}  # Windows writes names in these.
+_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp850", "cp866")  # Windows writes names in these.
+_LIKELIER_THAN_UTF8 = 0.1
+"""A few GBK words can be valid UTF-8 too: 农业 is ũҵ. Names that are UTF-8 seldom get this confidence."""
 _TELLING_PARTS = {
     "xl/workbook.xml": "workbook",
     "xl/workbook.bin": "workbook",
@@ -102,7 +104,9 @@ def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
         members = [
             (_admitted(name, origin, depth), info) for name, info in files if not name.startswith(results)
         ]
-        is_lone = origin.is_lone and sum(isinstance(inner, Origin) for inner, _ in members) == 1
+        admitted = [inner.name for inner, _ in members if isinstance(inner, Origin)]
+        # One file, in no folder, is a compressed file.
+        is_lone = origin.is_lone and len(admitted) == 1 and "/" not in admitted[0]
         for inner, info in members:
             if isinstance(inner, Skipped):
                 yield inner
@@ -126,7 +130,8 @@ def _zip_member(archive: Any, info: Any, origin: Origin) -> Member | Skipped:
 def _zip_names(infos: list[Any]) -> list[str]:
     """Old zips hold names in the code page of the computer that made them, without saying which."""
     raw = {info: info.orig_filename.encode("cp437") for info in infos if not info.flag_bits & _UTF8_NAME}
-    encoding = _code_page(b" ".join(dict.fromkeys(b"/".join(raw.values()).split(b"/"))))
+    parts = dict.fromkeys(part for part in b"/".join(raw.values()).split(b"/") if not part.isascii())
+    encoding = _code_page(b"\n".join(parts)) if parts else "utf-8"
 
     def name_of(info: Any) -> str:
         if info not in raw:
@@ -140,10 +145,9 @@ def _zip_names(infos: list[Any]) -> list[str]:
 
 
 def _code_page(all_names: bytes) -> str:
-    guess = guess_encoding(all_names)
-    if guess.is_doubtful and all_names.decode("gb2312", "ignore").encode("gb2312") == all_names:
-        return "gb18030"
-    return _DOS_CODE_PAGES.get(guess.encoding, guess.encoding)
+    encoding, confidence = detect(all_names, _CODE_PAGES)
+    is_utf8 = all_names.decode("utf-8", "ignore").encode() == all_names
+    return "utf-8" if is_utf8 and confidence < _LIKELIER_THAN_UTF8 else encoding
 
 
 def _unicode_path(extra: bytes, raw_name: bytes) -> str | None:

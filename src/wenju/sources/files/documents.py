@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode_file, doubt_about, open_text
+from wenju.sources.decoding import decode_file, doubt_about, lines_of
 from wenju.sources.files import kinds
 from wenju.sources.items import Document, Item, Note
-from wenju.sources.limits import read_whole, with_bounded_lines
+from wenju.sources.limits import read_whole
 from wenju.sources.origin import Origin
 
 
@@ -23,9 +23,10 @@ def read_plain(stream: Any, origin: Origin) -> Iterator[Item]:
 def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
     if not origin.options.lines:
         yield Note(f"{origin.name} is the only text, so each of its lines is read as a document.")
-    bounded = with_bounded_lines(stream, origin.budget if origin.depth else None)
-    for number, line in enumerate(filter(str.strip, open_text(bounded, origin.options.encoding)), 1):
+    notes: list[Note] = []
+    for number, line in enumerate(filter(str.strip, lines_of(stream, origin, notes)), 1):
         text = line.removesuffix("\n")
         if "\ufffd" in text:
             yield from doubt_about(text, origin.name)
         yield Document(f"{origin.prefix}{number}", text, {"text": text}, ("text",), numbered=True)
+    yield from notes

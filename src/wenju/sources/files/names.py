@@ -5,7 +5,6 @@ import re
 from functools import cache
 from unicodedata import normalize
 
-from wenju.sources.encodings import is_utf8_by_chance
 from wenju.sources.items import ReadOptions
 
 RESULT_MARKER = "model/wenju.json"
@@ -27,7 +26,7 @@ def readable(name: str) -> str:
     if "/" in name:
         return "/".join(map(readable, name.split("/")))
     data = name.encode("utf-8", "surrogateescape")
-    if data.decode("utf-8", "ignore") == name and not is_utf8_by_chance(data):
+    if data.decode("utf-8", "ignore") == name:
         return name
     return data.decode("gb18030", "backslashreplace")
 

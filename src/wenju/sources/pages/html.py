@@ -23,7 +23,6 @@ _DATELINE_CHARACTERS = 200
 _LINK = re.compile(r'<a href="[^"][^>]*>(.*?)(?:</a>|\Z)', re.DOTALL)
 _MARKUP = re.compile(r"<[^>]*>")
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
-_DECLARATION = re.compile(rb"<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=[\s\"']*([\w-]+)", re.I)
 _DECLARED_WITHIN = 16_384
 # XHTML may close any element in its start tag. An HTML parser would take the rest of the page as its content.
 _SELF_CLOSED = re.compile(
@@ -57,8 +56,9 @@ def read_html(
 
 def declared_charset(data: bytes) -> str | None:
     """What a <meta> or an XML declaration says."""
-    declaration = _DECLARATION.search(data, 0, _DECLARED_WITHIN)
-    return declaration[1].decode() if declaration else None
+    from w3lib.encoding import html_body_declared_encoding
+
+    return html_body_declared_encoding(data[:_DECLARED_WITHIN])
 
 
 def whole_text(html: str) -> str:

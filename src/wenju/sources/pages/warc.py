@@ -18,7 +18,6 @@ _CRAWLER_FILES = ("metadata:", "urn:", "dns:")
 _CODING = re.compile(
     rb"^(Content-Encoding:[ \t]*+)(?:x-(?=gzip)|(?!gzip|deflate|br|zstd)[^\r\n]*)", re.I | re.M
 )
-_CHARSET = re.compile(r"charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
 def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
@@ -48,6 +47,8 @@ def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def _read_capture(record: Any, address: str, origin: Origin) -> Iterator[Item]:
+    from w3lib.encoding import http_content_type_encoding
+
     if address.lower().startswith(_CRAWLER_FILES) and "WARC-Target-URI" in record.headers:
         raise InputError("the crawler's own notes, not a web page")
     fetched = date_in(record.headers.get("WARC-Date") or "")
@@ -61,12 +62,12 @@ def _read_capture(record: Any, address: str, origin: Origin) -> Iterator[Item]:
         if response.http_headers.status_code != 200:
             raise InputError(f"HTTP status {response.http_headers.status_code}")
         content_type = response.http_headers.get("Content-Type")
-    media, _, parameters = (content_type or PAGE_TYPES[0]).partition(";")
-    if (media := media.strip().lower()) not in (*PAGE_TYPES, "text/plain"):
+    media = (content_type or PAGE_TYPES[0]).partition(";")[0].strip().lower()
+    if media not in (*PAGE_TYPES, "text/plain"):
         raise InputError(f"{media}, not a web page")
     if is_http:
         data = read_whole(response.reader, watch=origin.budget.spend)
-    charset = declared[1] if (declared := _CHARSET.search(parameters)) else None
+    charset = http_content_type_encoding(content_type)
     if media in PAGE_TYPES:
         yield from read_html(data, origin, charset, address, fetched)
     else:

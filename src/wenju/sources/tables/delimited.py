@@ -7,9 +7,8 @@ from copy import copy
 from itertools import chain, islice, takewhile, tee
 from typing import Any
 
-from wenju.sources.decoding import open_text
+from wenju.sources.decoding import lines_of
 from wenju.sources.items import Note
-from wenju.sources.limits import with_bounded_lines
 from wenju.sources.origin import Origin
 from wenju.sources.tables.cells import Cells, Row, column_of, extent, holds_figures, pattern_of
 from wenju.sources.tables.columns import is_usual_name
@@ -28,9 +27,9 @@ _AGREEING = 0.7  # Without a header, this share of the rows must be equally long
 
 def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], spaces: bool = False) -> Table:
     """With `spaces`, runs of white space may separate the cells too."""
-    bounded = with_bounded_lines(stream, origin.budget if origin.depth else None)
-    text = open_text(bounded, origin.options.encoding, newline="")
-    first = text.readline()
+    notes: list[Note] = []
+    text = lines_of(stream, origin, notes, newline="")
+    first = next(text, "")
     declared = _DECLARED.fullmatch(first)
     # Each copy of a tee reads ahead by itself, and leaves its lines for the others.
     (lines,) = tee(chain(["\n" if declared else first], text), 1)
@@ -46,7 +45,6 @@ def delimited_table(stream: Any, origin: Origin, asked_for: Sequence[str], space
     splitter.padded = separator in ",;|" and _is_padded(sample)
     _sample(splitter, lines)  # It learns how this file uses quotes.
     splitter.doubtful = None
-    notes: list[Note] = []
     rows = _rows(splitter, lines, origin.name, notes)
     if separator == " ":
         rows = _with_comments_read(rows, len(sample[len(sample) // 2]) if sample else 0)

@@ -3,13 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, starmap
 from typing import Any
 
 import orjson
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode, encoding_of, open_text, with_encoding
+from wenju.sources.decoding import ascii_in, decode, encoding_of, open_text, parts_of
 from wenju.sources.items import Item, Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, VALUE_DEPTH, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
@@ -32,29 +33,33 @@ _DECODER = json.JSONDecoder(
 def read_json(stream: Any, origin: Origin) -> Iterator[Item]:
     stream = peekable(stream)
     opening = stream.peek()
-    by_line = opening[:1] != b"[" and _ONE_VALUE_A_LINE.match(decode(opening, origin.options.encoding))
+    by_line = opening[:1] != b"[" and _ONE_VALUE_A_LINE.match(ascii_in(opening))
     return _read_by_line(stream, origin) if by_line else _read_at_once(stream, origin)
 
 
 def read_json_lines(stream: Any, origin: Origin) -> Iterator[Item]:
     stream = peekable(stream)
-    at_once = _ONE_VALUE.match(decode(stream.peek()[:256], origin.options.encoding))
+    at_once = _ONE_VALUE.match(ascii_in(stream.peek()[:256]))
     return _read_at_once(stream, origin) if at_once else _read_by_line(stream, origin)
 
 
 def _read_by_line(stream: Any, origin: Origin) -> Iterator[Item]:
     bounded = with_bounded_lines(stream, origin.budget if origin.depth else None)
-    return read_records(_line_records(bounded, origin), origin)
+    notes: list[Note] = []
+    lines = chain.from_iterable(starmap(_lines, parts_of(bounded, origin, notes)))
+    yield from read_records(_line_records(lines, origin), origin)
+    yield from notes
 
 
-def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record | Skipped]:
-    stream, encoding = with_encoding(stream, origin.options.encoding)
-    # orjson reads UTF-8 bytes as they are.
-    as_bytes = encoding == "utf-8" and b"\n" in stream.peek()
+def _lines(stream: io.BufferedReader, encoding: str) -> Iterable[Any]:
+    """orjson reads UTF-8 bytes as they are."""
+    return stream if encoding == "utf-8" and b"\n" in stream.peek() else open_text(stream, encoding)
+
+
+def _line_records(lines: Iterable[Any], origin: Origin) -> Iterator[Record | Skipped]:
     loads, is_exact = orjson.loads, _EXACT_TYPES.issuperset
     found, fault = False, ""
-    line: Any
-    for number, line in enumerate(stream if as_bytes else open_text(stream, encoding), 1):
+    for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
         try:
@@ -65,7 +70,7 @@ def _line_records(stream: io.BufferedReader, origin: Origin) -> Iterator[Record 
         if quick and record:
             found = True
             yield record
-        elif line := (decode(line, encoding) if as_bytes else line).strip(BLANKS + "\ufeff"):
+        elif line := (decode(line, "utf-8") if type(line) is bytes else line).strip(BLANKS + "\ufeff"):
             try:
                 yield from [as_record(value) for value in _load_exactly(line)]
                 found = True
@@ -107,7 +112,8 @@ def _load_exactly(text: str) -> list[Any]:
 
 def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
     data = read_whole(stream, LOADED_BYTES)
-    encoding = origin.options.encoding or encoding_of(data)
+    notes: list[Note] = []
+    encoding = encoding_of(data, origin, notes)
     try:
         value = orjson.loads(data if encoding == "utf-8" else decode(data, encoding))
         quick = _is_exact(value)
@@ -122,12 +128,13 @@ def _read_at_once(stream: Any, origin: Origin) -> Iterator[Item]:
         except InputError:
             if not _has_a_record_a_line(text):
                 raise
-            yield from _read_by_line(io.BytesIO(data), origin)  # A bad record then costs only itself.
+            # A bad record then costs only itself.
+            yield from _read_by_line(io.BytesIO(data), origin.in_encoding(encoding))
+            yield from notes
             return
         value = values[0] if len(values) == 1 else _joined_lists(values)
         del text
     del data
-    notes: list[Note] = []
     yield from read_records(records_in(value, origin.name, origin.options.text_columns, notes), origin)
     yield from notes
 

@@ -67,10 +67,11 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         text = record.get(only_column)
         if type(text) is str and len(text) < _SURELY_WITHIN_LIMIT:
             yield new(Document, (name, text, record, chosen, "", False, numbered))
-            if "\ufffd" in text:
-                yield from doubt_about(text, origin.name)
         else:
-            yield _joined(name, record, chosen)._replace(numbered=numbered)
+            yield (document := _joined(name, record, chosen)._replace(numbered=numbered))
+            text = document.text
+        if "\ufffd" in text:
+            yield from doubt_about(text, origin.name)
 
 
 def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:

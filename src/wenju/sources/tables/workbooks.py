@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode, encoding_of
+from wenju.sources.decoding import ascii_in, decode, encoding_of
 from wenju.sources.files import kinds
 from wenju.sources.files.archives import open_zip
 from wenju.sources.items import Note, Skipped
@@ -33,8 +33,7 @@ def is_workbook(head: bytes) -> bool:
 
 
 def _ascii(head: bytes) -> str:
-    """The ASCII in a file's opening, in any encoding."""
-    return head[:_HEAD].replace(b"\0", b"").decode("ascii", "ignore")
+    return ascii_in(head[:_HEAD])
 
 
 def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> dict[str, Table]:
@@ -49,18 +48,19 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
         if kinds.kind_by_content(head) != "text":
             raise InputError("damaged, or not a workbook: save it again")
         return {"": delimited_table(stream, origin, asked_for)}  # Often exported under the name .xls.
-    sheets = [sheet for sheet in _sheets(read_whole(stream, LOADED_BYTES), origin) if sheet.height]
+    notes: list[Note] = []
+    sheets = [sheet for sheet in _sheets(read_whole(stream, LOADED_BYTES), origin, notes) if sheet.height]
     sources = [f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name for sheet in sheets]
     tables = [table_of(sheet.rows, source, asked_for) for sheet, source in zip(sheets, sources, strict=True)]
-    return _chosen(list(zip(sheets, tables, strict=True)), origin.name, asked_for)
+    return _chosen(list(zip(sheets, tables, strict=True)), origin.name, asked_for, notes)
 
 
-def _sheets(data: bytes, origin: Origin) -> list[Sheet]:
+def _sheets(data: bytes, origin: Origin, notes: list[Note]) -> list[Sheet]:
     from wenju.sources.tables.markup_sheets import markup_sheets
     from wenju.sources.tables.unpacking import TooLargeError, unpacked_sheets
 
     if not data.startswith((_ZIP, _COMPOUND_FILE)):
-        return markup_sheets(_markup(data, origin.options.encoding), origin.budget)
+        return markup_sheets(_markup(data, origin, notes), origin.budget)
     archive = open_zip(io.BytesIO(data), origin) if data.startswith(_ZIP) else None
     try:
         return unpacked_sheets(data, origin.budget)
@@ -70,17 +70,19 @@ def _sheets(data: bytes, origin: Origin) -> list[Sheet]:
         raise InputError(f"{error}: delete stray far cells and repeated ones, or save it as CSV") from None
 
 
-def _markup(data: bytes, encoding: str | None) -> str:
-    if not _MIME.match(_ascii(data)):
-        return decode(data, encoding or encoding_of(data, declared_charset(data)))
-    import email
+def _markup(data: bytes, origin: Origin, notes: list[Note]) -> str:
+    pages = [data]
+    if _MIME.match(_ascii(data)):  # Excel's "single file web page".
+        import email
 
-    parts: Any = email.message_from_bytes(data.lstrip()).walk()  # Excel's "single file web page".
-    pages = (part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html")
-    return "".join(decode(page, encoding or encoding_of(page, declared_charset(page))) for page in pages)
+        parts: Any = email.message_from_bytes(data.lstrip()).walk()
+        pages = [part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html"]
+    return "".join(decode(page, encoding_of(page, origin, notes, declared_charset(page))) for page in pages)
 
 
-def _chosen(sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[str]) -> dict[str, Table]:
+def _chosen(
+    sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[str], notes: list[Note]
+) -> dict[str, Table]:
     visible = [(sheet, table) for sheet, table in sheets if sheet.visible and table.columns]
     if not visible:
         return {}
@@ -88,7 +90,7 @@ def _chosen(sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[st
         visible, key=lambda pair: (all(find_column(c, pair[1].columns) for c in asked_for), pair[0].height)
     )
     chosen: dict[str, Table] = {}
-    notes, left_out = [], []
+    left_out = []
     for sheet, table in sheets:
         if sheet.visible and _names(table) == _names(longest) and sheet.name not in chosen:
             columns = [find_column(column, longest.columns) or column for column in table.columns]
