@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from wenju.runtime.errors import InputError
+from wenju.runtime.notices import notice
 from wenju.sources.items import Item, Note, ReadOptions
 from wenju.sources.limits import HEAD_BYTES, LOADED_BYTES, peekable, read_whole, with_bounded_lines
 from wenju.sources.origin import Origin
@@ -193,10 +194,13 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Any]:
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """The whole text of a file, such as a dictionary."""
-    ReadOptions(encoding)
+    """The whole text of a word list. It may be too short for chardet, and is usually Chinese."""
+    origin = Origin(os.fspath(path), "", ReadOptions(encoding, usual_encoding=_DEFAULT))
     with opened(path) as stream:
-        return decode(read_whole(stream, LOADED_BYTES), encoding)
+        text, notes = decode_file(read_whole(stream, LOADED_BYTES), origin)
+    if notes:
+        notice(f"{origin.name} may be misread: save it as UTF-8.")
+    return text
 
 
 def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[str]:
