@@ -243,7 +243,7 @@ def test_seed_words_hold_when_one_class_is_far_larger():
         f"{seed} {text}" for seed, n in (("fruit", 7), ("phone", 8)) for text in topics(1, 20, first=n)[0]
     ]
     labels = wenju.cluster(
-        large + small, seed_words={seed: seed for seed in ("hotel", "fruit", "phone")}
+        large + small, 3, seed_words={seed: seed for seed in ("hotel", "fruit", "phone")}
     ).labels
     assert labels.tolist() == [0] * 450 + [1] * 20 + [2] * 20
 

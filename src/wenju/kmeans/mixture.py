@@ -8,7 +8,7 @@ from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import kernels
 from wenju.kmeans.kernels import Mixture
 from wenju.kmeans.lloyd import Loop, Pass
-from wenju.kmeans.sizes import SMALL_CLUSTER, is_lopsided
+from wenju.kmeans.sizes import SMALL_CLUSTER
 
 SMOOTHING = 0.4  # the prior's mass, as a share of an average cluster's
 PRIOR_POWER = 0.5
@@ -22,9 +22,9 @@ def shares(matrix: csr_array) -> csr_array:
     return sparse.scaled(matrix, sparse.reciprocal(sparse.row_sums(matrix)[0]))
 
 
-def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop) -> Indexes:
+def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop, favours_large: bool = False) -> Indexes:
     """Sweep over `shares` rows until few move. No cluster is emptied."""
-    labels, mixture = labels.copy(), _mixture(rows, labels, k)
+    labels, mixture = labels.copy(), _mixture(rows, labels, k, SIZE_WEIGHT if favours_large else 0)
     free = np.flatnonzero(np.ones(len(labels)) if loop.pins is None else loop.pins < 0).astype(np.int32)
     margins, visit = np.zeros(len(labels), np.float32), free
     for number in range(1, min(SWEEPS, loop.max_iter) + 1):
@@ -39,16 +39,14 @@ def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop) -> Indexes:
     return labels
 
 
-def _mixture(rows: csr_array, labels: Indexes, k: int) -> Mixture:
+def _mixture(rows: csr_array, labels: Indexes, k: int, size_weight: float) -> Mixture:
     totals = sparse.group_sums(rows, labels, -(-k // 8) * 8).T.toarray(order="C")  # padded to whole vectors
     prior = sparse.column_sums(rows)[0] ** PRIOR_POWER + 1e-9
     prior = (prior * (SMOOTHING * len(labels) / k / prior.sum())).astype(np.float32)
     logs = totals + prior[:, None]
     sizes = np.bincount(labels, minlength=k).astype(np.float64)
     # A row of few words says little about its cluster, so the clusters' sizes count for more.
-    size_weights = (SIZE_WEIGHT * is_lopsided(sizes) * np.sqrt(sparse.squared_lengths(rows))).astype(
-        np.float32
-    )
+    size_weights = (size_weight * np.sqrt(sparse.squared_lengths(rows))).astype(np.float32)
     room = np.empty((3, logs.shape[1]), np.float32)
     return Mixture(
         totals, np.log(logs, out=logs), prior, sizes, size_weights, SMALL_CLUSTER * len(labels) / k, room

@@ -8,6 +8,7 @@ within each. Unlike K-Means' error it doesn't grow with size, so nothing is gain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
@@ -19,10 +20,11 @@ from wenju.kmeans.seeding import seed
 PIECES = 3  # of an average cluster; with two, small subjects stay lumped
 ROWS_PER_PIECE = 10  # the mean cosine within fewer is mostly chance
 BACKGROUND_QUANTILE = 0.25  # a piece is unrelated to at least this share of the others
-BACKGROUND_SHARE = 0.6  # with none taken off, vague pieces all look alike; with all, chance decides
+BACKGROUND_SHARE = 0.75  # with none taken off, vague pieces all look alike; with all, chance decides
 LEAST_STEP = 0.005  # the share of the likeness that one move must take away
 LEAST_GAIN = 0.06  # the share that all moves must; where subjects are even, they take away less
-LEAST_GROWTH = 1.2  # of the largest cluster; if it grows less, no subject had been sliced
+CHANCE_GAIN = 60  # over the number of rows: the further share that chance takes away in a small corpus
+LEAST_GROWTH = 1.2  # of the largest cluster, unless the result is lopsided; with less, nothing was sliced
 MOST_CLUSTERS = 50  # the search costs k cubed, and whoever asks for more wants large subjects divided
 LOPSIDED = 0.2  # of all rows: what the largest cluster holds beyond an even share
 SMALL_CLUSTER = 0.3  # of an average one; were smaller ones held less likely still, they would starve
@@ -37,10 +39,18 @@ class Groups(NamedTuple):
     cosines: Floats  # (groups, groups): summed over all pairs of rows
     sizes: Floats
 
+    @classmethod
+    def of(cls, matrix: csr_array, labels: Indexes) -> "Groups":
+        return _without_background(_measured(matrix, labels))
+
     def joined(self, labels: Indexes) -> "Groups":
         """The groups that result when group i goes into labels[i]."""
         members = np.eye(labels.max() + 1)[labels]
         return Groups(members.T @ self.cosines @ members, self.sizes @ members)
+
+    def likeness_to(self, group: int) -> Floats:
+        lengths = np.sqrt(np.maximum(np.diag(self.cosines), _TINY))
+        return self.cosines[group] / (lengths[group] * lengths)
 
     def likeness(self) -> float:
         """The mean, over pairs of rows in different groups, of their groups' likeness."""
@@ -53,24 +63,34 @@ def regroup(matrix: csr_array, embedding: Points, labels: Indexes, random: np.ra
     """As many clusters, with the slices of a large subject joined; or the same labels if there is none."""
     if not 2 <= labels.max() + 1 <= MOST_CLUSTERS:
         return labels
-    piece_of_row, old_clusters = _cut(embedding, labels, random)
-    pieces = _without_background(_measured(matrix, piece_of_row))
-    new_clusters = _least_alike(pieces, old_clusters)
-    old, new = pieces.joined(old_clusters), pieces.joined(new_clusters)
-    is_clearer = new.likeness() < (1 - LEAST_GAIN) * old.likeness()
-    was_sliced = new.sizes.max() >= LEAST_GROWTH * old.sizes.max()
-    return new_clusters[piece_of_row] if is_clearer and was_sliced else labels
+    found, gain = _regrouped(matrix, embedding, labels, random)
+    growth = np.bincount(found).max() / np.bincount(labels).max()
+    was_sliced = growth > (1 if is_lopsided(np.bincount(found)) else LEAST_GROWTH)
+    if not was_sliced or gain < LEAST_GAIN + CHANCE_GAIN / len(labels):
+        return labels
+    return _regrouped(matrix, embedding, found, random)[0]  # A new cut parts what the first left lumped.
 
 
-def is_lopsided(sizes: Floats) -> bool:
+def is_lopsided(sizes: NDArray) -> bool:
     """Only then do sizes count in placing a row: among even clusters, that would let a vague one snowball."""
     return bool(sizes.max() >= (1 / len(sizes) + LOPSIDED) * sizes.sum())
 
 
-def offsets(sizes: Floats, usual_cosine: float) -> Floats:
+def size_offsets(sizes: Floats, usual_cosine: float) -> Floats:
     """What to add to each centre's cosines, so that a row in doubt goes to the larger cluster."""
     log_sizes = np.log(np.maximum(sizes / sizes.mean(), SMALL_CLUSTER))
     return OFFSET_SHARE * usual_cosine * log_sizes if is_lopsided(sizes) else np.zeros(len(sizes))
+
+
+def _regrouped(
+    matrix: csr_array, embedding: Points, labels: Indexes, random: np.random.Generator
+) -> tuple[Indexes, float]:
+    """New labels, and the share of the likeness that they take away."""
+    piece_of_row, old = _cut(embedding, labels, random)
+    pieces = Groups.of(matrix, piece_of_row)
+    new = _least_alike(pieces, old)
+    before, after = pieces.joined(old).likeness(), pieces.joined(new).likeness()
+    return new[piece_of_row], (before - after) / max(before, _TINY)
 
 
 def _cut(embedding: Points, labels: Indexes, random: np.random.Generator) -> tuple[Indexes, Indexes]:
@@ -91,7 +111,7 @@ def _measured(matrix: csr_array, labels: Indexes) -> Groups:
     sizes = np.bincount(labels).astype(np.float64)
     sums = sparse.group_sums(matrix, labels, len(sizes))
     cosines = sparse.multiply(sums, sums.T.toarray(order="C")).astype(np.float64)
-    within = np.diag(cosines) - np.bincount(labels, sparse.squared_lengths(matrix))
+    within = (np.diag(cosines) - np.bincount(labels, sparse.squared_lengths(matrix))).clip(0)
     np.fill_diagonal(cosines, within * sizes / np.maximum(sizes - 1, 1))
     return Groups((cosines + cosines.T) / 2, sizes)
 
@@ -101,7 +121,7 @@ def _without_background(groups: Groups) -> Groups:
     pairs = np.outer(groups.sizes, groups.sizes)
     unrelated = np.quantile(groups.cosines / pairs, BACKGROUND_QUANTILE, axis=1).clip(_TINY)
     background = np.outer(unrelated, unrelated) / np.median(unrelated) * pairs
-    return groups._replace(cosines=(groups.cosines - BACKGROUND_SHARE * background).clip(0))
+    return groups._replace(cosines=groups.cosines - BACKGROUND_SHARE * np.minimum(background, groups.cosines))
 
 
 def _least_alike(pieces: Groups, clusters: Indexes) -> Indexes:

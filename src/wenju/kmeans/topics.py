@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
 from wenju.arrays.hashing import hash_rows
 from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import mixture, sizes, spectral
-from wenju.kmeans.lloyd import Loop
+from wenju.kmeans.lloyd import Loop, Pass
 from wenju.kmeans.points import Points
 from wenju.kmeans.solver import Search, solve
 
@@ -28,24 +29,30 @@ class Seeds(NamedTuple):
     vectors: csr_array
     rows: Indexes  # the row that each seed is, or -1
 
+    def among(self, rows: NDArray) -> "Seeds":
+        """The same seeds in a matrix of only these ascending rows, which include the seeds' own."""
+        return self._replace(rows=np.where(self.rows < 0, -1, np.searchsorted(rows, self.rows)))
+
 
 def learn(matrix: csr_array, k: int, search: Search, seeds: Seeds | None = None) -> Indexes:
     """A label for each of the distinct rows. Seeded clusters come first."""
-    pins = None if seeds is None else _anchors(matrix, k, seeds)
+    pins = None if seeds is None else anchors(matrix, k, seeds)
     if k == 1:
         return np.zeros(matrix.shape[0], np.int32)
     early = np.arange(matrix.shape[0]) < _START_ROWS_PER_CLUSTER * k
     early |= (matrix.indptr[1:] <= START_ENTRIES) | (False if pins is None else pins >= 0)
     if early.all():
-        labels = _start(matrix, k, search, pins)
+        labels, was_sliced = _start(matrix, k, search, pins)
     else:
         head = matrix[early]
-        found = _start(head, k, search, None if pins is None else pins[early])
+        found, was_sliced = _start(head, k, search, None if pins is None else pins[early])
         labels = Points(matrix, "cosine").nearest(freeze(sparse.group_sums(head, found, k))).labels
         labels[early] = found
     if matrix.shape[0] < ROWS_TO_REFINE:
         return labels
-    return mixture.refine(mixture.shares(matrix), labels, k, Loop(search.max_iter, 0, pins, search.trace))
+    loop = Loop(search.max_iter, 0, pins, search.trace)
+    favours_large = was_sliced and sizes.is_lopsided(np.bincount(labels))
+    return mixture.refine(mixture.shares(matrix), labels, k, loop, favours_large)
 
 
 def shared_columns(matrix: csr_array) -> csr_array:
@@ -83,8 +90,8 @@ def held_out_scores(matrix: csr_array, labels: Indexes, sums: csr_array) -> Floa
     return np.bincount(rows, matrix.data * without, len(labels)) / np.sqrt(squares)
 
 
-def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> Indexes:
-    """K-Means in the embedding of the rows that share a column with another."""
+def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> tuple[Indexes, bool]:
+    """K-Means in the embedding of the rows that share a column with another, and whether it was regrouped."""
     shared = shared_columns(matrix)
     linked = (np.diff(shared.indptr) > 0) | (False if pins is None else pins >= 0)
     shared = shared if linked.all() else shared[linked]
@@ -97,14 +104,17 @@ def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> I
     found = nearest.labels
     if pins is None:
         found = sizes.regroup(shared, points, found, np.random.default_rng(search.random_state))
+    moved = np.count_nonzero(found != nearest.labels)
     # A row that shares nothing would take a cluster for itself, so it joins the loosest one afterwards.
     loosest = np.argmax(np.bincount(found, nearest.costs) / np.bincount(found))
     labels = np.full(len(linked), loosest, np.int32)
     labels[linked] = found
-    return labels
+    if moved and search.trace:
+        search.trace(Pass("regrouping", 1, int(moved), labels))
+    return labels, bool(moved)
 
 
-def _anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:
+def anchors(matrix: csr_array, k: int, seeds: Seeds) -> Indexes:
     """Pin to each seed the rows that match it best, so that its cluster cannot drift to another subject."""
     scores = sparse.multiply(matrix, seeds.vectors.T.toarray())
     pins, most = np.full(len(scores), -1, np.int32), max(1, int(_ANCHOR_SHARE * len(scores) / k))

@@ -1,4 +1,4 @@
-"""The user's own categories, as vectors to start from."""
+"""The user's own categories: the vectors to start from, and the clusters that grow from them."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,14 @@ from scipy.sparse import csr_array, vstack
 
 from wenju.arrays import sparse
 from wenju.collection.corpus import Corpus
+from wenju.kmeans import seeded, topics
+from wenju.kmeans.choice import choose_for_text
+from wenju.kmeans.seeded import Seeded
+from wenju.kmeans.solver import Search
 from wenju.kmeans.topics import Seeds
 from wenju.represent.sample import Sample
 from wenju.runtime.errors import InputError, UsageError
-from wenju.runtime.notices import notice
+from wenju.runtime.notices import counted, notice
 from wenju.settings import Settings
 from wenju.terms.counts import count
 from wenju.terms.rules import is_character
@@ -61,6 +65,23 @@ def text_seeds(corpus: Corpus, sample: Sample, documents: list[SeedDocument], se
     labels = [*settings.seed_words, *(corpus.ids[seed.row] for seed in documents)]
     require_different([sorted(zip(v.indices, v.data, strict=True)) for v in vectors], labels)
     return Seeds(vstack(vectors, format="csr"), np.array([-1] * len(settings.seed_words) + rows, np.int32))
+
+
+def seeded_clusters(matrix: csr_array, k: int, seeds: Seeds, search: Search, settings: Settings) -> Seeded:
+    """Exactly k clusters if the user set it. Otherwise the seeds', and as many free ones as are needed."""
+    count = settings.seeds
+    if k > count:
+        return seeded.learn(matrix, k, (k, k), seeds, search)
+    if settings.k is not None or matrix.shape[0] < 2 * (count + 1):  # too few for a trial with a free cluster
+        return Seeded(topics.learn(matrix, k, search, seeds))
+    unseeded_k = choose_for_text(matrix, 2, None, settings.random_state).k
+    found = seeded.learn(matrix, unseeded_k, (count, None), seeds, search)
+    if free := int(found.labels.max()) + 1 - count:
+        notice(
+            f"Added {counted(free, 'free cluster')} for the documents that belong to no seed. "
+            f"To put every document with a seed, give -k {count}."
+        )
+    return found
 
 
 def _from_words(name: str, words: list[str], sample: Sample, tokenizer: Tokenizer) -> csr_array:

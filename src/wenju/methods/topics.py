@@ -13,18 +13,20 @@ from wenju.collection.assignments import Assignments, Why
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.collection.state import Collection
-from wenju.kmeans import novelty, topics
+from wenju.kmeans import novelty, seeded, topics
 from wenju.kmeans.choice import Choice, choose_for_text
 from wenju.kmeans.lloyd import Loop, iterate
 from wenju.kmeans.novelty import Survey
 from wenju.kmeans.points import Points
+from wenju.kmeans.seeded import Literal
+from wenju.kmeans.sizes import size_offsets
 from wenju.kmeans.solver import Search, solve
 from wenju.kmeans.topics import Seeds
 from wenju.methods import fitting
 from wenju.methods.base import CentreMethod, Fitted, Trace
 from wenju.methods.learning import EXAMPLES, FIXED_POINT, whole_sums
 from wenju.methods.model import Layer, Model
-from wenju.methods.seeds import seed_documents, text_seeds
+from wenju.methods.seeds import seed_documents, seeded_clusters, text_seeds
 from wenju.methods.story_hint import point_to_stories
 from wenju.methods.tracing import tracer, with_copies
 from wenju.represent.sample import Sample, choose_rows, rules_for, vectorise
@@ -96,7 +98,7 @@ def learn(
     rows = sample.distinct if classic else sample.without_reprints(settings.bounds[0])
     if seeds is not None:
         rows = np.union1d(rows, seeds.rows[seeds.rows >= 0])
-        seeds = seeds._replace(rows=np.where(seeds.rows < 0, -1, np.searchsorted(rows, seeds.rows)))
+        seeds = seeds.among(rows)
     matrix = sample.vectors[rows]
     progress("Choosing k" if settings.bounds[0] != settings.bounds[1] else "Clustering")
     choose = partial(choose_for_text, matrix, random_state=settings.random_state)
@@ -110,12 +112,20 @@ def learn(
         search = replace(search, trace=tracer(trace, names, np.argsort(sample.rows[rows]), metric, columns))
     if classic:
         return _classic(corpus, sample, k, search, seeds, settings), choice
-    return _frozen(sample, rows, topics.learn(matrix, k, search, seeds), k, settings), choice
+    if seeds is None:
+        return _frozen(sample, rows, topics.learn(matrix, k, search), settings), choice
+    labels, literal = seeded_clusters(matrix, k, seeds, search, settings)
+    return _frozen(sample, rows, labels, settings, literal), choice
 
 
-def _frozen(sample: Sample, rows: NDArray, labels: Indexes, k: int, settings: Settings) -> Layer:
+def _frozen(
+    sample: Sample, rows: NDArray, labels: Indexes, settings: Settings, literal: Literal | None = None
+) -> Layer:
     """The `auto` method's term weights and centres, for these labels of the sample's rows."""
+    k = int(labels.max()) + 1
     by_term = topics.column_weights(sample.vectors[rows], labels, k)
+    if literal:
+        by_term[literal.columns] *= seeded.LITERAL_WEIGHT
     space = replace(
         sample.space,
         weights=(sample.space.weights * by_term).astype(np.float32),
@@ -133,7 +143,23 @@ def _frozen(sample: Sample, rows: NDArray, labels: Indexes, k: int, settings: Se
             _where(replaced, words.sums_for(centres, np.ones(k)), sums),
             np.where(replaced, 1, sizes),
         )
-    return _with_examples(Layer.of(words, sums, sizes, _poor_below(held_out)), matrix, labels)
+    layer = Layer.of(words, sums, sizes, _poor_below(held_out))
+    layer = _with_offsets(layer, matrix, labels, size_offsets(layer.sizes, float(held_out.mean())), literal)
+    return _with_examples(layer, matrix, labels)
+
+
+def _with_offsets(
+    layer: Layer, matrix: csr_array, labels: Indexes, offsets: Floats, literal: Literal | None
+) -> Layer:
+    """Cosines alone would take documents from a large cluster, and give too many to a literal seed."""
+    if not offsets.any() and not literal:
+        return layer
+    scores = layer.representation.scores(matrix, layer.centres)
+    for cluster in literal.clusters if literal else ():
+        offsets[cluster] += seeded.literal_offset(scores + offsets, labels == cluster, cluster)
+    tilted = replace(layer, offsets=offsets)
+    leaves_one_empty = len(np.unique(tilted.choose(scores))) < len(offsets)
+    return layer if leaves_one_empty else tilted
 
 
 def _classic(
