@@ -1,11 +1,12 @@
 """Quality in process: `python benchmarks/quality.py JOB --data DIR`. Labels only ever score."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -15,6 +16,7 @@ import inputs
 import numpy as np
 import peers
 from sklearn.metrics import adjusted_mutual_info_score as ami
+from sklearn.metrics import f1_score as f1
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import wenju
@@ -32,10 +34,12 @@ SOGOU_SEEDS = {
     "旅游": "旅游,游客,景区",
     "财经": "股票,股市,投资",
 }
+COMPLAINT_SEEDS = {"发票": "发票", "卡顿": "卡顿,死机", "客服": "客服,售后", "充电": "充电,电池"}
+LOPSIDED = ["zh_sogou", "zh_thucnews_titles", "zh_shopping10", "en_20ng", "en_stackoverflow", "en_agnews"]
 
 
 def rules_with(**changes):
-    return {"pipeline.fitting.rules_for": lambda *given: replace(sample.rules_for(*given), **changes)}
+    return {"methods.topics.rules_for": lambda *given: replace(sample.rules_for(*given), **changes)}
 
 
 # What is taken away, and the names to patch for that.
@@ -44,11 +48,12 @@ ABLATIONS = {
     "characters of short texts": rules_with(characters=False),
     "dropping function words": rules_with(drop_function_words=False),
     "stemming": rules_with(stems=False),
-    "folding reprints": {"pipeline.sample.Sample.without_reprints": lambda self, k: self.distinct},
+    "folding reprints": {"represent.sample.Sample.without_reprints": lambda self, k: self.distinct},
     "strong damping": {"kmeans.spectral.DAMPING": 1.0},
     "extra dimensions": {"kmeans.topics.EXTRA_DIMENSIONS": 0},
     "fading the last dimensions": {"kmeans.spectral.TAPER": 1e9},
     "centre swaps": {"kmeans.swaps.FAILURES": 0},
+    "regrouping": {"kmeans.sizes.MOST_CLUSTERS": 0},
     "refinement": {"kmeans.mixture.SWEEPS": 0},
     "weighting terms by information": {"kmeans.topics.INFORMATION_POWER": 0.0},
     "square roots in centres": {"kmeans.topics.CENTRE_POWER": 1.0},
@@ -125,6 +130,76 @@ def choice(names: list[str], data: Path) -> None:
     harness.print_table(["Set", "Classes", "k chosen", "Share of the AMI"], with_mean(map(row, names)))
 
 
+def unequal(texts: list[str], truth: list[str]) -> list[float]:
+    """The largest class's share and the largest cluster's; AMI and accuracy with k given; AMI without."""
+    given = [wenju.cluster(texts, len(set(truth)), random_state=state) for state in STATES]
+    return [
+        max(Counter(truth).values()) / len(truth),
+        mean(result.clusters[0].size / len(truth) for result in given),
+        mean(ami(truth, result.labels) for result in given),
+        mean(result.evaluate(truth).accuracy for result in given),
+        mean(ami(truth, wenju.cluster(texts, random_state=state).labels) for state in STATES),
+    ]
+
+
+UNEQUAL_COLUMNS = ["Set", "Largest class", "Largest cluster", "AMI", "Accuracy", "AMI without k"]
+
+
+def lopsided(_: list[str], data: Path) -> None:
+    def row(name: str) -> list:
+        records = list(peers.records(data / "lopsided" / f"{name}.jsonl.gz"))
+        return [name, *unequal([r["text"] for r in records], [r["label"] for r in records])]
+
+    harness.print_table(UNEQUAL_COLUMNS, with_mean(map(row, LOPSIDED)))
+
+
+def skewed(_: list[str], data: Path) -> None:
+    """Other lopsided parts: up to 7 random classes of a set, the i-th in proportion to i^-power."""
+
+    def row(name: str, power: float) -> list:
+        texts, truth, _ = load(name, data)
+        random, rows = np.random.default_rng([round(10 * power), len(texts)]), []
+        common = [label for label, size in sorted(Counter(truth).items()) if size >= 900]
+        labels = random.permutation(common)[:7]
+        largest = min(truth.count(labels[0]), 1500)
+        for place, label in enumerate(labels, 1):
+            members = random.permutation(np.flatnonzero(np.array(truth) == label))
+            rows += members[: round(largest * place**-power)].tolist()
+        return [f"{name}, power {power}", *unequal([texts[r] for r in rows], [truth[r] for r in rows])]
+
+    rows = (row(name, power) for power in (1.2, 1.8) for name in LOPSIDED)
+    harness.print_table(UNEQUAL_COLUMNS, with_mean(rows))
+
+
+def seeds(_: list[str], data: Path) -> None:
+    """Seeds without k. A complaint's own reviews are those that hold one of its words."""
+
+    def rows(texts: list[str], words: dict[str, str], own: dict[str, np.ndarray]) -> Iterator[list]:
+        runs = [wenju.cluster(texts, seed_words=words, random_state=state).labels for state in STATES]
+        for cluster, name in enumerate(words):
+            sizes = ", ".join(str(np.count_nonzero(run == cluster)) for run in runs)
+            yield [name, own[name].sum(), sizes, f"{mean(f1(own[name], run == cluster) for run in runs):.3f}"]
+
+    articles, truth, _ = load("zh_sogou", data)
+    two = {name: SOGOU_SEEDS[name] for name in ("体育", "军事")}
+    reviews = [text for text, label in zip(*load("zh_shopping10", data)[:2], strict=True) if label == "平板"][
+        :4000
+    ]
+    mentions = {
+        name: np.array([any(word in review for word in words.split(",")) for review in reviews])
+        for name, words in COMPLAINT_SEEDS.items()
+    }
+    found = chain(
+        rows(articles, two, {name: np.array(truth) == name for name in two}),
+        rows(reviews, COMPLAINT_SEEDS, mentions),
+    )
+    harness.print_table(["Seed", "Its own", "Taken", "F1"], found)
+    for state in STATES:
+        labels = wenju.cluster(articles, seed_words=SOGOU_SEEDS, random_state=state).labels
+        places = [list(SOGOU_SEEDS).index(name) for name in truth]
+        print(f"All nine classes seeded, state {state}: accuracy {(labels == places).mean():.3f}")
+
+
 def neighbours(names: list[str], data: Path) -> None:
     from sklearn.neighbors import NearestNeighbors
 
@@ -140,7 +215,7 @@ def neighbours(names: list[str], data: Path) -> None:
 
 def sogou(_: list[str], data: Path) -> None:
     texts, truth, k = load("zh_sogou", data)
-    plain, seeded = wenju.cluster(texts, k), wenju.cluster(texts, seed_words=SOGOU_SEEDS)
+    plain, seeded = wenju.cluster(texts, k), wenju.cluster(texts, k, seed_words=SOGOU_SEEDS)
     named = np.array([*SOGOU_SEEDS, ""])[seeded.labels]
     order, is_military = np.random.default_rng(0).permutation(len(texts)), np.array(truth) == "军事"
     old, new = [row for row in order[::2] if not is_military[row]], order[1::2]
@@ -164,7 +239,10 @@ def sogou(_: list[str], data: Path) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (scores, small, ablation, choice, neighbours, sogou)}
+    jobs = {
+        job.__name__: job
+        for job in (scores, small, ablation, choice, lopsided, skewed, seeds, neighbours, sogou)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--data", type=Path, required=True)
