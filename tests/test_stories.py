@@ -216,3 +216,8 @@ def test_text_with_spaces_between_its_characters_is_told_apart():
 def test_stories_within_a_saved_result(tmp_path):
     wenju.stories(records(MONDAY, TUESDAY)).save(tmp_path / "out")
     assert groups(wenju.stories(tmp_path / "out", where="date<2025-03-04")) == [FERRY, RATE, CUP]
+
+
+def test_one_story_may_fill_the_pile():
+    texts = [f"Parcel undelivered because the address is incomplete, reference {n}" for n in range(5000)]
+    assert [story.size for story in wenju.stories(texts).clusters] == [5000]

@@ -28,6 +28,8 @@ LEAD_TERMS = 20
 # Terms are weighed as if so many more documents lacked them, or the words of the main story of a small pile
 # would pass for common ones.
 UNSEEN_DOCUMENTS = 1_000
+# No term counts as commoner than this share, or a story that fills a large pile would have no words left.
+MOST_COMMON = 0.1
 _KEYS_PER_TALLY = 2_000_000  # bounds the memory of counting terms
 
 
@@ -65,7 +67,8 @@ class Leads(NamedTuple):
         is_known[is_known] = self.keys[columns[is_known]] == terms.keys[is_known]
         frequencies = np.ones(len(columns), np.int32)
         frequencies[is_known] = self.frequencies[columns[is_known]]
-        weights = weights_of(terms.keys, frequencies, self.documents + UNSEEN_DOCUMENTS, "tfidf")
+        documents = self.documents + UNSEEN_DOCUMENTS
+        weights = weights_of(terms.keys, np.minimum(frequencies, MOST_COMMON * documents), documents, "tfidf")
         rows = terms.vectors(Space(self.rules, terms.keys, weights), unit=False)
         rows = shortened(sparse.unit_rows(favouring_leads(rows)))
         rows.data[~is_known[rows.indices]] = 0
