@@ -41,6 +41,18 @@ def in_a_child(work):
     return child.exitcode
 
 
+def kill_at(step):
+    """Have this process killed just before its so-manyth change to the disk."""
+    steps = itertools.count()
+
+    def watch(event, _):
+        if event in ("os.rename", "os.remove", "os.mkdir", "flush") and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(watch)
+    os.fsync = lambda _: watch("flush", ())
+
+
 def test_commands_at_the_same_time_are_all_kept(saved):
     commands = [["edit", saved, "rename", number, f"name {number}"] for number in range(3)]
     started = [
@@ -85,14 +97,7 @@ def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(saved, tmp_path, st
         folder = shutil.copytree(source, tmp_path / f"try{step}")
 
         def add_until_killed(step=step, folder=folder):
-            steps = itertools.count()
-
-            def watch(event, _):
-                if event in ("os.rename", "os.remove", "os.mkdir", "flush") and next(steps) == step:
-                    os.kill(os.getpid(), signal.SIGKILL)
-
-            sys.addaudithook(watch)
-            os.fsync = lambda _: watch("flush", ())
+            kill_at(step)
             return cli.run(["add", str(folder), str(ENGLISH), "-q", "--jobs", "1"])
 
         code = in_a_child(add_until_killed)
@@ -147,6 +152,55 @@ def test_all_that_a_commit_refers_to_is_flushed_before_it(saved, monkeypatch):
     monkeypatch.setattr("wenju.collection.database.Database.commit", checked_commit)
     wenju.load(saved).add(ENGLISH).save(saved)
     assert len(wenju.load(saved).ids) > 60
+
+
+def test_views_left_for_later_are_absent_until_the_next_command_writes_them(run, saved):
+    views = [saved / name for name in ("assignments.csv", "clusters.json", "report.html")]
+    views[2].chmod(0o600)
+    result = wenju.load(saved)
+    for name in ("first", "second"):
+        with wenju.editing(saved, loaded=result, views_later=True) as result:
+            result.rename(0, name)
+        assert not any(view.exists() for view in views)
+    views[1].write_text("mine")
+    run("show", saved)
+    assert assert_views_agree(saved).revision == result.revision
+    assert "second" in views[2].read_text("utf-8") and views[1].read_text() == "mine"
+    assert sys.platform == "win32" or views[2].stat().st_mode & 0o777 == 0o600
+
+
+def test_a_loaded_result_is_edited_only_if_it_is_what_the_folder_holds(saved):
+    current, stale, changed = (wenju.load(saved) for _ in range(3))
+    for number, loaded in enumerate([changed.merge(4, 5), stale]):
+        with wenju.editing(saved, loaded=loaded) as result:
+            result.rename(number, f"name {number}")
+    assert wenju.load(saved).edits == ("rename 0 name 0", "rename 1 name 1")
+    assert current.edits == stale.edits == ()
+
+
+@on_linux
+def test_a_kill_never_leaves_old_views_once_an_edit_has_answered(saved, tmp_path):
+    outcomes = set()
+    for step in itertools.count():
+        folder = shutil.copytree(saved, tmp_path / f"try{step}")
+
+        def edit_until_killed(step=step, folder=folder):
+            kill_at(step)
+            with wenju.editing(folder, views_later=True, jobs=1) as result:
+                result.rename(0, "later")
+            os.close(os.open(folder / "answered", os.O_CREAT))
+            wenju.load(folder, jobs=1)
+
+        code, answered = in_a_child(edit_until_killed), (folder / "answered").exists()
+        for view in folder.glob("*.*s*") if answered else ():
+            assert view.is_dir() or "later" in view.read_text("utf-8")
+        outcomes.add((code, answered, bool(assert_views_agree(folder).edits)))
+        with wenju.editing(folder) as result:
+            result.rename(0, "still works")
+        assert "still works" in (folder / "report.html").read_text("utf-8")
+        if code == 0:
+            break
+    assert outcomes == {(-9, False, False), (-9, False, True), (-9, True, True), (0, True, True)}
 
 
 def test_a_replaced_result_leaves_nothing_of_itself(run, saved):

@@ -1,8 +1,9 @@
 """The object that users hold."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -26,7 +27,7 @@ from wenju.output.deduplicating import Deduplication
 from wenju.output.notebook import notebook_table
 from wenju.output.rows import Assignment
 from wenju.runtime import threads
-from wenju.runtime.errors import UsageError
+from wenju.runtime.errors import InputError, UsageError
 from wenju.runtime.notices import counted
 from wenju.search.copies import Copy
 from wenju.search.similar import Finder, Match, Question
@@ -46,6 +47,7 @@ class Clustering:
         self._finder: Finder | None = None
         self._revisions: dict[Path, str] = {}  # of each folder, when this was loaded from it or saved there
         self._folder: Path | None = None  # the last of these
+        self._stored: Collection | None = None  # what it held then
         self._trained_in: Path | None = None  # after `assign`: the folder of the training documents
         self._is_selection = False  # made by `where`, and so sharing batches with documents that it hides
         self._taken_back: set[int | None] = set()  # the checksums of the files that `apply` has read
@@ -54,21 +56,44 @@ class Clustering:
     def load(cls, path: PathLike, *, jobs: int | None = None) -> "Clustering":
         """Open a saved result."""
         with threads.use(jobs), folder.reading(Path(path)) as opened:
-            return cls._read(opened, jobs)
+            result, is_owing = cls._read(opened, jobs), bool(saving.owed_views(opened))
+        if is_owing:
+            result._mend_views(Path(path))
+        return result
 
     @classmethod
     @contextmanager
     def editing(
-        cls, path: PathLike, *, force: bool = False, jobs: int | None = None
+        cls,
+        path: PathLike,
+        *,
+        force: bool = False,
+        jobs: int | None = None,
+        loaded: "Clustering | None" = None,
+        views_later: bool = False,
     ) -> Iterator["Clustering"]:
-        """Open a saved result, and save it when the block ends well. Other writers wait meanwhile."""
-        folder.marker_of(Path(path))
-        with threads.use(jobs), folder.writing(Path(path)) as opened:
-            result = cls._read(opened, jobs)
-            loaded = result._collection
+        """Open a saved result, and save it when the block ends well. Other writers wait meanwhile.
+
+        `loaded` spares reading the folder again: a copy of it is edited, if it is what the folder holds.
+        `views_later` removes the CSV, JSON and report, and leaves writing them to the next `load` or change.
+        """
+        folder.marker_of(path := Path(path))
+        with threads.use(jobs), folder.writing(path) as opened:
+            is_current = loaded is not None and loaded.revision == saving.revision_in(opened)
+            result = copy.copy(loaded) if loaded and is_current else cls._read(opened, jobs)
+            result._folder, result._revisions = path.resolve(), {path.resolve(): saving.revision_in(opened)}
             yield result
-            if result._collection is not loaded:
-                result._write(opened, Path(path), result._claim(Path(path), saving.has_report(opened), force))
+            if result._collection is not result._stored:
+                claim = result._claim(path, saving.has_report(opened), force)
+                result._write(opened, path, claim._replace(views_later=views_later))
+            is_owing = bool(saving.owed_views(opened))
+        if is_owing and not views_later:
+            result._mend_views(path)
+
+    @property
+    def revision(self) -> str | None:
+        """Its folder's, when this was last loaded or saved; None if it has changed since, or never was."""
+        return self._revisions[self._folder] if self._folder and self._collection is self._stored else None
 
     @property
     def ids(self) -> list[str]:
@@ -336,7 +361,7 @@ class Clustering:
     def _read(cls, opened: folder.Folder, jobs: int | None) -> "Clustering":
         collection, revision = saving.read(opened)
         result = cls(collection, jobs)
-        result._folder = opened.path.resolve()
+        result._folder, result._stored = opened.path.resolve(), collection
         result._revisions[result._folder] = revision
         return result
 
@@ -350,8 +375,13 @@ class Clustering:
         revision = saving.write(opened, self._collection, claim)
         if is_migration and opened.head and opened.head.revision == revision:  # The old files are gone.
             self._collection = saving.read(opened)[0]
-        self._folder, self._trained_in = path.resolve(), None
+        self._folder, self._trained_in, self._stored = path.resolve(), None, self._collection
         self._revisions[self._folder] = revision
+
+    def _mend_views(self, path: Path) -> None:
+        """If the folder is read-only, or a writer is at work, they stay owed."""
+        with suppress(InputError), threads.use(self._jobs):
+            saving.write_owed_views(path, self._collection, self._revisions[path.resolve()], wait=False)
 
     def _edit(self, edit: Callable[..., Collection], *arguments: Any) -> "Clustering":
         with threads.use(self._jobs):

@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)  # A first edit may have kernels to compile.
 
 
 @pytest.fixture(scope="module")

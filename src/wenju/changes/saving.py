@@ -26,6 +26,7 @@ class Claim(NamedTuple):
     edits: Set[str] = frozenset()  # those that the collection has
     taken_back: Set[int | None] = frozenset()  # the checksums of changed files that `apply` has read
     report: bool = True
+    views_later: bool = False  # leave the CSV, JSON and report to `write_owed_views`
 
 
 class _Held(NamedTuple):
@@ -45,8 +46,35 @@ def read(opened: Folder) -> tuple[Collection, str]:
     return opened.read(Model.from_plain), _held(opened).revision
 
 
+def revision_in(opened: Folder) -> str:
+    return _held(opened).revision
+
+
+def revision_of(path: Path) -> str:
+    with folder.reading(path) as opened:
+        return revision_in(opened)
+
+
+def owed_views(opened: Folder) -> list[str]:
+    return list((opened.head and opened.head.owed) or ())
+
+
 def has_report(opened: Folder) -> bool:
-    return REPORT in _held(opened).views and (opened.path / REPORT).exists()
+    return REPORT in owed_views(opened) or (REPORT in _held(opened).views and (opened.path / REPORT).exists())
+
+
+def write_owed_views(path: Path, collection: Collection, revision: str, *, wait: bool) -> None:
+    """Write the views that this revision left for later. Other writers wait only while they are moved in."""
+    with folder.reading(path) as opened:
+        owed = owed_views(opened) if revision_in(opened) == revision else []
+    if not owed:
+        return
+    with atomic.writing(path), atomic.scratch_in(path) as scratch:
+        (written := scratch / "views").mkdir()
+        write_views(collection, written, report=REPORT in owed)
+        with folder.writing(path, wait=wait) as opened:
+            if revision_in(opened) == revision and owed_views(opened):
+                opened.add_views(written)
 
 
 def check(path: Path, claim: Claim) -> None:
@@ -67,6 +95,9 @@ def check(path: Path, claim: Claim) -> None:
 def write(opened: Folder, collection: Collection, claim: Claim) -> str:
     """Returns the new revision."""
     views = _require_nothing_lost(opened, claim) if (opened.path / folder.MARKER).exists() else {}
+    if claim.views_later:
+        owed = [name for name in VIEWS if name != REPORT or claim.report]
+        return opened.write(collection, lambda _: None, views, owed)
     return opened.write(collection, partial(write_views, collection, report=claim.report), views)
 
 

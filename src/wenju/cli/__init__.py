@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wenju.cli import clustering, saved, stories, texts
+from wenju.cli import clustering, saved, serve, stories, texts
 from wenju.cli.messages import abandon_output, open_missing_streams, quiet_about_closed_pipes, tell
 from wenju.cli.wildcards import expanded
 from wenju.runtime.errors import WenjuError
@@ -27,6 +27,7 @@ for command in (
     saved.show,
     saved.edit,
     saved.export,
+    serve.serve,
 ):
     app.command()(command)
 

@@ -25,6 +25,13 @@ class Head(NamedTuple):
     history: list[tuple[str, str]]  # each event's line and name
     checksums: dict[str, int]  # of the files of batches and undo records, by name
     beside: dict[str, int]  # the checksum of each file that wenju wrote beside `model`
+    # The files beside `model` that are still to be written, and the permissions that they had.
+    owed: dict[str, int | None] | None = None
+
+    @property
+    def drafts(self) -> str:
+        """The folder in `model` whose files are to be moved into place."""
+        return f"drafts-{self.revision}{'-owing' if self.owed else ''}"
 
 
 class Database:

@@ -3,12 +3,16 @@
 A change first writes its new files under names of their own and flushes them, then commits in the database,
 and then settles: the CSV, JSON and report are moved into place, and files that nothing needs are removed.
 Whoever comes next settles what a killed process left.
+
+A change may leave those three views for later. Settling then removes the old ones, so that none looks
+current, and the head says that they are owed until someone has written them.
 """
 
 import os
 import shutil
+import stat
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -105,28 +109,67 @@ class Folder:
         shelf = LocalShelf(files[name] for name in head.batches)
         return Collection.from_plain(plain, shelf, listings, history, read_model)
 
-    def write(self, collection: Collection, views: Views, replaceable: Mapping[str, int]) -> str:
-        """Commit the collection, and return its revision. `replaceable` lists the views that are ours."""
+    def write(
+        self, collection: Collection, views: Views, replaceable: Mapping[str, int], owed: Sequence[str] = ()
+    ) -> str:
+        """Commit the collection, and return its revision.
+
+        `replaceable` lists the views that are ours, and `owed` those that are left for `add_views`.
+        """
         assert self._store
-        revision = new_name()
-        drafts = self.path / "model" / f"drafts-{revision}"
+        head = Head(new_name(), [], [], {}, {}, {name: self._permissions(name) for name in owed} or None)
+        revision, drafts = head.revision, self.path / "model" / head.drafts
         try:
             for made in (drafts, self.path / PACKS):
                 made.mkdir(exist_ok=True)
             checksums = self._write_packs(collection)
             views(drafts)
-            beside = dict(threads.each(_finished, list(drafts.iterdir())))
+            beside = self._finished_views(drafts)
             for name in replaceable.keys() - beside.keys():  # such as the old report, after --no-report
                 (drafts / f"{name}.gone").touch()
             parts = dict(threads.each(lambda part: (part[0], pack(part[1])), collection.plain().items()))
             batches = [listing.name for listing in collection.corpus.listings]
-            head = Head(revision, batches, [event[:2] for event in collection.history], checksums, beside)
+            head = Head(
+                revision, batches, [event[:2] for event in collection.history], checksums, beside, head.owed
+            )
             for made in (drafts, self.path / PACKS, self.path / "model"):
                 atomic.flush(made)
             self._store.put(head, parts)
         except BaseException:
             self.settle()
             raise
+        self._commit()
+        return revision
+
+    def add_views(self, written: Path) -> None:
+        """Take over a folder with the views that are owed. A file that stands in their way is kept."""
+        assert self._store and self.head
+        head = self.head._replace(owed=None)
+        drafts = written.rename(self.path / "model" / head.drafts)
+        for taken in [draft for draft in drafts.iterdir() if os.path.lexists(self.path / draft.name)]:
+            taken.unlink()
+        beside = self._finished_views(drafts)
+        for made in (drafts, drafts.parent):
+            atomic.flush(made)
+        self._store.put(head._replace(beside=beside), {})
+        self._commit()
+
+    def _finished_views(self, drafts: Path) -> dict[str, int]:
+        """Flush them, with the permissions that they had before they were owed. Returns their checksums."""
+        checksums = dict(threads.each(_finished, list(drafts.iterdir())))
+        for name, permissions in ((self.head and self.head.owed) or {}).items():
+            if permissions is not None:
+                with suppress(OSError):
+                    (drafts / name).chmod(permissions)
+        return checksums
+
+    def _permissions(self, name: str) -> int | None:
+        with suppress(OSError):
+            return stat.S_IMODE((self.path / name).stat().st_mode)
+        return ((self.head and self.head.owed) or {}).get(name)
+
+    def _commit(self) -> None:
+        assert self._store
         self._store.commit()
         # The change now counts, whatever follows. A writer that slipped in has settled it already.
         try:
@@ -137,11 +180,10 @@ class Folder:
             if not self.path.joinpath(MARKER).exists():
                 raise
             notice(f"Saved, but {error.filename} could not be replaced ({error.strerror}); a later run will.")
-        return revision
 
     @property
     def is_settled(self) -> bool:
-        return not self.head or not (self.path / "model" / f"drafts-{self.head.revision}").exists()
+        return not self.head or not (self.path / "model" / self.head.drafts).exists()
 
     def settle(self) -> None:
         """Make the files agree with the database. It needs the writer's lock, and can be repeated."""
@@ -155,7 +197,7 @@ class Folder:
             with atomic.new_file(self.path / MARKER) as draft:
                 draft.write_bytes(marker)
             atomic.flush(model)
-        for draft in (model / f"drafts-{head.revision}").iterdir():
+        for draft in (model / head.drafts).iterdir():
             if draft.suffix == ".gone":
                 (self.path / draft.stem).unlink(missing_ok=True)
             else:
@@ -229,7 +271,7 @@ def reading(path: Path) -> Iterator[Folder]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Folder]:
+def writing(path: Path, *, wait: bool = True) -> Iterator[Folder]:
     """The folder, with other writers kept waiting. A new one appears only when the block ends well."""
     if not is_result(path):
         with atomic.new_folder(path, only_if_empty=True) as draft:
@@ -239,7 +281,8 @@ def writing(path: Path) -> Iterator[Folder]:
                 yield Folder(draft, store)
         return
     with atomic.writing(path), database.opened(path / DATABASE, path, create=True) as store:
-        store.begin(writing=True)
+        if not store.begin(writing=True, wait=wait):
+            raise InputError(f"another wenju is changing {path}")
         folder = Folder(path, store)
         folder.settle()
         yield folder

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from wenju.neighbors.match_kernels import Matches
 from wenju.neighbors.matches import top_matches
 from wenju.neighbors.near import Dated, heaviest, near_matches, pair_products
+from wenju.search.similar import Finder
 
 SHOWN = 5
 NEIGHBOURS = 10  # enough to leave five when some are copies, and to shape the map
@@ -31,20 +32,42 @@ def neighbours_among(matrix: csr_array) -> Matches:
     return Matches(np.take_along_axis(found.rows, order, 1), np.take_along_axis(found.scores, order, 1))
 
 
-def alike(neighbours: Matches) -> list[list[Alike]]:
-    """For each row, its best matches. Copies of each other are one match, and so are the row's own copies."""
+def alike(neighbours: Matches, sizes: NDArray | None = None) -> list[list[Alike]]:
+    """For each row, its best matches. Copies of each other are one match, and so are the row's own copies.
+
+    `sizes` says how many documents each row stands for; by default, one.
+    """
     groups = _copy_groups(neighbours)
     matched = groups[neighbours.rows]
     is_repeat = np.tril(matched[:, :, None] == matched[:, None, :], -1).any(axis=2)
     is_kept = (neighbours.scores >= _LEAST_COSINE) & ~is_repeat
     asked, ranks = np.nonzero(is_kept & (is_kept.cumsum(axis=1) <= SHOWN))
-    copies = np.bincount(groups)[matched[asked, ranks]] - 1 - (matched[asked, ranks] == groups[asked])
+    copies = (
+        np.bincount(groups, sizes).astype(np.int64)[matched[asked, ranks]]
+        - 1
+        - (matched[asked, ranks] == groups[asked])
+    )
     cosines = neighbours.scores[asked, ranks].astype(np.float64).round(2)
     lists: list[list[Alike]] = [[] for _ in groups]
     matches = zip(neighbours.rows[asked, ranks].tolist(), cosines.tolist(), copies.tolist(), strict=True)
     for row, match in zip(asked.tolist(), matches, strict=True):
         lists[row].append(match)
     return lists
+
+
+def alike_among(finder: Finder, row: int, candidates: int) -> list[Alike]:
+    """As `alike`, for one document among all of a corpus. Copies are counted among so many of the nearest."""
+    corpus, index = finder.corpus, finder.index
+    scores = index.scores(index.space.vectors(corpus.counts(np.array([row]))))
+    scores[row] = 0
+    near = np.flatnonzero(scores >= _LEAST_COSINE)
+    # One document stands for its exact copies, which could otherwise be all of the candidates.
+    _, firsts, sizes = np.unique(corpus.keys[near], return_index=True, return_counts=True)
+    best = np.argsort(-scores[near[firsts]], kind="stable")[:candidates]
+    rows, sizes = np.append(row, near[firsts[best]]), np.append(1, sizes[best])
+    matrix = finder.vectors(rows, index.space).matrix
+    matches = alike(top_matches(matrix, matrix, len(rows), np.arange(len(rows), dtype=np.int32)), sizes)[0]
+    return [(int(rows[place]), cosine, copies) for place, cosine, copies in matches]
 
 
 def _copy_groups(neighbours: Matches) -> NDArray[np.intp]:

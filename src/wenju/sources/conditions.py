@@ -42,6 +42,27 @@ class Condition(NamedTuple):
         return "".join(self)
 
 
+class Coded(NamedTuple):
+    """A column as its distinct cells, so that each is looked at once."""
+
+    sizes: Counter[str]  # how many rows have each
+    codes: NDArray[np.intp]  # each row's place among them
+
+    @classmethod
+    def of(cls, cells: Iterable[Any]) -> "Coded":
+        places: dict[str, int] = {}
+        codes = np.fromiter(
+            (places.setdefault(as_text(cell).strip(), len(places)) for cell in cells), np.intp
+        )
+        return cls(Counter(dict(zip(places, np.bincount(codes).tolist(), strict=True))), codes)
+
+    def cells(self) -> list[str]:
+        return np.array(list(self.sizes), object)[self.codes].tolist()
+
+    def distinct_meeting(self, condition: Condition) -> NDArray[np.bool_]:
+        return np.array(_meets(condition, self.sizes), np.bool_)
+
+
 def parse(conditions: Iterable[str]) -> list[Condition]:
     """Empty ones are left out, so that `--where ''` asks for every row."""
     parsed = []
@@ -60,15 +81,10 @@ def rows_meeting(
     """For each row, whether it meets all the conditions. `cells_of` gives a column's cells by its name."""
     kept, hint = [], ""
     for condition in conditions:
-        codes: dict[str, int] = {}
-        coded = np.fromiter(
-            (codes.setdefault(as_text(cell).strip(), len(codes)) for cell in cells_of(condition.column)),
-            np.intp,
-        )
-        sizes = Counter(dict(zip(codes, np.bincount(coded).tolist(), strict=True)))
-        kept.append(np.array(_meets(condition, sizes), np.bool_)[coded])
+        column = Coded.of(cells_of(condition.column))
+        kept.append(column.distinct_meeting(condition)[column.codes])
         if not kept[-1].any():
-            usual = [cell or "(blank)" for cell, _ in sizes.most_common(_VALUES_NAMED)]
+            usual = [cell or "(blank)" for cell, _ in column.sizes.most_common(_VALUES_NAMED)]
             hint = f": {condition.column} holds values such as {listed(usual)}"
     rows = np.logical_and.reduce(kept)
     wording = " and ".join(map(str, conditions))

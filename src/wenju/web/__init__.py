@@ -1,0 +1,1 @@
+"""`wenju serve`: the report's page on a whole saved result, with corrections."""

@@ -1,0 +1,105 @@
+"""What is worked out once for a set of documents, and holds through every edit."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.collection import fields, folder
+from wenju.collection.batch import Batch
+from wenju.collection.state import Collection
+from wenju.output.report.building import days_of
+from wenju.output.report.mapping import Atlas
+from wenju.search.phrases import PhraseFinder
+from wenju.search.similar import Finder
+from wenju.sources import conditions
+from wenju.sources.tables.columns import require_column
+
+# The most dots that a page draws without stalling. A table's need no layout.
+_MAPPED_DOCUMENTS, _PLOTTED_ROWS = 20_000, 50_000
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """Works each value out once, however many threads ask for it at the same time."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    def get(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._values:
+                self._values[key] = work_out()
+            return self._values[key]
+
+
+class Catalogue:
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._corpus, self._memo = collection, collection.corpus, Memo()
+        self._last_search: tuple[str, NDArray[np.bool_]] | None = None
+        most = _PLOTTED_ROWS if collection.is_table else _MAPPED_DOCUMENTS
+        self.drawn = np.sort(self._corpus.by_content[:most])
+
+    def is_of(self, collection: Collection) -> bool:
+        ours, other = self._corpus, collection.corpus
+        names = [[listing.name for listing in corpus.listings] for corpus in (ours, other)]
+        return names[0] == names[1] and np.array_equal(ours.stored_rows, other.stored_rows)
+
+    def phrases(self) -> PhraseFinder:
+        return self._memo.get("phrases", lambda: PhraseFinder(self._corpus))
+
+    def holding(self, query: str) -> NDArray[np.bool_]:
+        """The last search is kept, for its next pages and its other clusters."""
+        last = self._last_search
+        if last is None or last[0] != query:
+            last = self._last_search = query, self.phrases().holding(query)
+        return last[1]
+
+    def finder(self) -> Finder:
+        def indexed() -> Finder:
+            finder = Finder(self._corpus, self._collection.settings, folder.search_folder(self._corpus))
+            _ = finder.index
+            return finder
+
+        return self._memo.get("finder", indexed)
+
+    def atlas(self) -> Atlas:
+        return self._memo.get("atlas", lambda: Atlas(self._collection, self.drawn))
+
+    def drawn_names(self) -> dict[str, list[str]]:
+        def names() -> dict[str, list[str]]:
+            return {
+                "id": self._corpus.ids_of(self.drawn),
+                "title": self._corpus.pick(Batch.titles, self.drawn),
+            }
+
+        return self._memo.get("drawn names", names)
+
+    def values(self) -> NDArray:
+        return self._memo.get("values", lambda: self._corpus.values(np.arange(len(self._corpus))))
+
+    def days(self, collection: Collection) -> NDArray | None:
+        has_days = any(cluster.first for cluster in collection.clusters)
+        return self._memo.get("days", lambda: days_of(collection)) if has_days else None
+
+    def columns(self) -> list[str]:
+        """Those that can be filtered by. The text is left to the search."""
+
+        def names() -> list[str]:
+            texts = self._corpus.first().text_columns
+            own = [name for name in fields.field_names(self._corpus) if name not in texts]
+            return list(dict.fromkeys([*own, fields.ADDED]))
+
+        return self._memo.get("columns", names)
+
+    def column(self, name: str) -> conditions.Coded:
+        name = require_column(name, self.columns(), "the filter")
+        return self._memo.get(("column", name), lambda: conditions.Coded.of(fields.field(self._corpus, name)))
+
+    def meeting(self, condition: conditions.Condition) -> NDArray[np.bool_]:
+        column = self.column(condition.column)
+        return self._memo.get(condition, lambda: column.distinct_meeting(condition))[column.codes]

@@ -1,0 +1,54 @@
+"""Listen on this machine only, behind a random token."""
+
+import errno
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from wenju.runtime.errors import InputError
+from wenju.web.app import make_app
+from wenju.web.session import Session
+
+_LOOPBACK = "127.0.0.1"
+_STOP_SECONDS = 0.1  # how often the server looks whether it is to stop
+
+
+class Addresses(NamedTuple):
+    page: str
+    # For starting a browser, whose command line other users of the machine can read: it works only once.
+    first_visit: str
+
+
+class _QuietHandler(WSGIRequestHandler):
+    def log(self, *_: object) -> None:
+        """A log of requests would hold the token."""
+
+
+@contextmanager
+def serving(path: Path, port: int = 0, jobs: int | None = None) -> Iterator[Addresses]:
+    """Serve a saved result while the block runs. Port 0 is any that is free."""
+    with _listening(port) as listener, closing(Session(path, jobs)) as session:
+        port, token, ticket = listener.getsockname()[1], secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        app = make_app(session, port, token, ticket)
+        server = make_server(_LOOPBACK, port, app, True, request_handler=_QuietHandler, fd=listener.fileno())
+        threading.Thread(target=server.serve_forever, args=[_STOP_SECONDS], daemon=True).start()
+        threading.Thread(target=session.prepare, daemon=True).start()
+        try:
+            yield Addresses(f"http://{_LOOPBACK}:{port}/{token}/", f"http://{_LOOPBACK}:{port}/{ticket}")
+        finally:
+            server.shutdown()
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
+        raise InputError(f"cannot listen on port {port}: {cause}; give another --port, or none") from None
