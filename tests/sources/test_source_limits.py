@@ -6,12 +6,14 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from contextlib import closing
 
 import openpyxl
 import pytest
 import xlsxwriter
 
 from wenju.runtime.errors import InputError
+from wenju.sources.capped import CappedParser, OverLimitError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory with setrlimit")
 
@@ -126,3 +128,29 @@ def test_a_workbook_is_stopped_where_the_system_sets_no_cap(read, save, monkeypa
 def test_one_text_in_a_json_file_has_the_limit_too(read, save):
     with pytest.raises(InputError, match="longer than 64 MB"):
         read(save("a.json", b'{"text": "%b."}' % (b"a" * (64 << 20))))
+
+
+PARSER = """
+import os
+
+def parse(data):
+    yield "process", os.getpid()
+    while data == b"slow":
+        pass
+    yield "number", int(data)
+"""
+
+
+def test_a_child_is_kept_until_it_passes_a_limit_or_is_left_mid_file(save):
+    parser = CappedParser(save("parser.py", PARSER))
+    first, number = parser.messages(b"7", 100 << 20)
+    assert number == ("number", 7)
+    same, (kind, (fault, _)) = parser.messages(b"x", 100 << 20)
+    assert (same, kind, fault) == (first, "error", "ValueError")
+    with pytest.raises(OverLimitError):
+        list(parser.messages(b"slow", 100 << 20, seconds=0.05))
+    with closing(parser.messages(b"8", 100 << 20)) as unfinished:
+        second = next(unfinished)
+    third, number = parser.messages(b"9", 100 << 20)
+    assert number == ("number", 9)
+    assert len({first, second, third}) == 3

@@ -41,6 +41,7 @@ _UNSURE = 0.04
 _SURE = 0.2
 """The confidence that overrules a declared charset. Wrong answers seldom reach it."""
 _LONGEST_ASCII_LINE = 4 * HEAD_BYTES
+_BLOCK_CHARACTERS = 1 << 15
 _FILES_NAMED = 20
 
 
@@ -170,7 +171,14 @@ def open_text(stream: io.BufferedReader, encoding: str, newline: str | None = No
 def lines_of(stream: Any, origin: Origin, notes: list[Note], newline: str | None = None) -> Iterator[str]:
     """The lines of a stream, with their ends, within the limits. `notes` is complete once they are read."""
     parts = parts_of(with_bounded_lines(stream, origin.budget if origin.depth else None), origin, notes)
-    return chain.from_iterable(open_text(part, encoding, newline) for part, encoding in parts)
+    texts = (open_text(part, encoding, newline) for part, encoding in parts)
+    return chain.from_iterable(chain.from_iterable(map(_blocks, texts)))
+
+
+def _blocks(text: io.TextIOWrapper) -> Iterator[io.StringIO]:
+    """Runs of whole lines. Line by line, TextIOWrapper would ask the stream for only 8 KB at a time."""
+    while block := text.read(_BLOCK_CHARACTERS) + text.readline():
+        yield io.StringIO(block, newline="")
 
 
 def _unnamed(encoding: str | None) -> Origin:

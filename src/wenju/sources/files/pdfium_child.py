@@ -1,18 +1,8 @@
-"""A script that turns PDF files into text, in a process of its own. `pdf` runs it.
-
-It answers each pickled (file, bytes of memory, seconds) with a pickled (kind, text), and ends itself
-past either limit. It imports nothing of wenju, so that it starts quickly.
-"""
+"""Turns a PDF file into text. It runs in a process of its own: see `capped`."""
 
 import math
-import os
-import pickle
-import sys
-import threading
-import time
+from collections.abc import Iterator
 from typing import Any
-
-_WATCH_SECONDS = 0.01  # A process fills some tens of megabytes in this time.
 
 
 def page_text(page: Any) -> str:
@@ -31,36 +21,11 @@ def page_text(page: Any) -> str:
     return text
 
 
-def answer(data: bytes) -> tuple[str, str]:
+def parse(data: bytes) -> Iterator[tuple[str, str]]:
     import pypdfium2
 
     try:
         with pypdfium2.PdfDocument(data) as pdf:
-            return "text", "\n".join(map(page_text, pdf))
+            yield "text", "\n".join(map(page_text, pdf))
     except pypdfium2.PdfiumError as error:
-        return "locked" if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD else "damaged", str(error)
-
-
-def watch(process: Any, most_memory: int, deadline: float, finished: threading.Event) -> None:
-    while not finished.wait(_WATCH_SECONDS):
-        if process.memory_info().rss > most_memory or time.process_time() > deadline:
-            os._exit(1)
-
-
-def serve() -> None:
-    import psutil
-
-    process = psutil.Process()
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        data, memory, seconds = pickle.load(sys.stdin.buffer)
-        finished = threading.Event()
-        limits = (process.memory_info().rss + memory, time.process_time() + seconds)
-        threading.Thread(target=watch, args=(process, *limits, finished), daemon=True).start()
-        pickle.dump(answer(data), sys.stdout.buffer)
-        finished.set()
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    sys.path[:] = sys.argv[1:]
-    serve()
+        yield "locked" if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD else "damaged", str(error)

@@ -55,7 +55,7 @@ def _host_in(address: str) -> str | None:
 
 
 def _value(tree: Any, html: str, key: str) -> str:
-    # Searching the text is much quicker than searching the tree.
-    is_mentioned = key in html or key.capitalize() in html
+    # Searching the text is much quicker than searching the tree. The first letter may be a capital.
+    is_mentioned = key[1:] in html
     tag = tree.document.query_selector(_SELECTORS[key]) if is_mentioned else None
     return "" if tag is None else tag.getattr("href") or tag.getattr("content") or ""

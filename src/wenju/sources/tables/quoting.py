@@ -4,7 +4,8 @@ import csv
 import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import contains, itemgetter
 from typing import Any
 
 from wenju.sources.limits import DOCUMENT_BYTES
@@ -60,15 +61,28 @@ class Splitter:
 
     def _rows_of_block(self, block: list[str], first: int, goes_on: bool) -> Generator[Row, None, int]:
         """Returns how many lines it used: if the file `goes_on`, a quote may close in the next block."""
+        if not any(map(contains, block, repeat('"'))):  # Each line is a row, and there is nothing to judge.
+            yield from filter(itemgetter(1), enumerate(self._reader(block), first))
+            return len(block)
         rest, start = iter(block), 0
         again: list[str] = []
+        separator, width = self.separator, self.width
         while start < len(block):
             reader, base = self._reader(chain(again, rest)), start
             try:
                 for cells in reader:
                     end = base + reader.line_num
                     if end - start > 1:
-                        if self._are_rows(block[start:end], cells, first + start):
+                        is_plainly_one_row = (
+                            self.well_quoted
+                            and separator != "\t"
+                            and len(cells) == width
+                            and (
+                                end - start <= _ROWS_AGAINST_THE_ODDS
+                                or block[end - 1].count(separator) < width - 1
+                            )
+                        )
+                        if not is_plainly_one_row and self._are_rows(block[start:end], cells, first + start):
                             break
                         # A cell that is in doubt says nothing of how the file is quoted.
                         self.well_quoted += not self.doubtful or self.doubtful[0] != first + start
@@ -124,13 +138,6 @@ class Splitter:
 
     def _are_rows(self, lines: list[str], cells: Cells, number: int) -> bool:
         """Whether lines that parse as one row are several, between two stray quotes."""
-        if (
-            self.well_quoted
-            and self.separator != "\t"
-            and len(cells) == self.width
-            and (len(lines) <= _ROWS_AGAINST_THE_ODDS or lines[-1].count(self.separator) < self.width - 1)
-        ):
-            return False
         quoted = next(position for position, cell in enumerate(cells) if "\n" in cell or "\r" in cell)
         shape = self._shape(lines[0], quoted)
         opening = islice((line for line in islice(lines, 1, None) if not line.isspace()), 3)

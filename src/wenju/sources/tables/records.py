@@ -54,16 +54,16 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
 
     only_column: Any = chosen[0] if len(chosen) == 1 else None
     new, number = tuple.__new__, 0  # Twice as fast as calling Document.
+    record: Any
     for record in chain(opening, records):
-        if isinstance(record, Skipped):
+        if type(record) is Skipped:
             yield record
             continue
         number += 1
         name = record.get(id_column)
-        if type(name) is not str:
-            name = as_text(name)
-        numbered = not name.strip()
-        name = prefix + (name.strip() or str(number))
+        name = "" if name is None else (name if type(name) is str else as_text(name)).strip()
+        numbered = not name
+        name = f"{prefix}{name or number}"
         text = record.get(only_column)
         if type(text) is str and len(text) < _SURELY_WITHIN_LIMIT:
             yield new(Document, (name, text, record, chosen, "", False, numbered))

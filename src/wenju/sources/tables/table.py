@@ -24,6 +24,7 @@ from wenju.sources.values import as_text
 
 SAMPLE_ROWS = 100
 _TOTALS = {spelling for name in TOTALS for spelling in (name, name.title(), name.upper())}
+_LONGEST_TOTAL = max(map(len, _TOTALS))  # A longer cell need not be hashed.
 _RULE = re.compile(r"[-=+]{3,}|```\w*")  # Under a database's header, or around a table copied from a chat.
 
 
@@ -40,14 +41,21 @@ class Table(NamedTuple):
     def records(self) -> Iterator[dict[str, Any] | Skipped]:
         columns, width = self.columns, len(self.columns)
         for row in self.rows:
-            if isinstance(row, Skipped):
+            if type(row) is Skipped:
                 yield row
-            elif type(first := row[1][0]) is str and first in _TOTALS and _only_figures(row[1][1:]):
+                continue
+            cells: Any = row[1]
+            if (
+                type(first := cells[0]) is str
+                and len(first) <= _LONGEST_TOTAL
+                and first in _TOTALS
+                and _only_figures(cells[1:])
+            ):
                 yield Skipped(f"{self.source}:{row[0]}", "the total")
-            elif len(row[1]) == width:
-                yield dict(zip(columns, row[1]))  # noqa: B905  (A keyword would double the cost of zip.)
+            elif len(cells) == width:
+                yield dict(zip(columns, cells))  # noqa: B905  (A keyword would double the cost of zip.)
             else:
-                yield self.record(row[1])
+                yield self.record(cells)
 
     def record(self, cells: Cells) -> dict[str, Any]:
         """A row by column. A cell beyond the columns is named by its position."""

@@ -56,18 +56,20 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
 
 
 def _sheets(data: bytes, origin: Origin, notes: list[Note]) -> list[Sheet]:
+    from wenju.sources.capped import OverLimitError
     from wenju.sources.tables.markup_sheets import markup_sheets
-    from wenju.sources.tables.unpacking import TooLargeError, unpacked_sheets
+    from wenju.sources.tables.unpacking import unpacked_sheets
 
     if not data.startswith((_ZIP, _COMPOUND_FILE)):
         return markup_sheets(_markup(data, origin, notes), origin.budget)
     archive = open_zip(io.BytesIO(data), origin) if data.startswith(_ZIP) else None
     try:
         return unpacked_sheets(data, origin.budget)
-    except TooLargeError as error:
+    except OverLimitError as error:
+        cause = f"its cells need {error}"
         if archive and (far := _far_cells(archive)):
-            raise InputError(f"{error}, as a sheet reaches out to {far}: delete stray far cells") from None
-        raise InputError(f"{error}: delete stray far cells and repeated ones, or save it as CSV") from None
+            raise InputError(f"{cause}, as a sheet reaches out to {far}: delete stray far cells") from None
+        raise InputError(f"{cause}: delete stray far cells and repeated ones, or save it as CSV") from None
 
 
 def _markup(data: bytes, origin: Origin, notes: list[Note]) -> str:
