@@ -5,7 +5,7 @@ BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # Lints and formats the page's JavaScript and CSS. It needs Node.js.
 BIOME = npx --yes @biomejs/biome@2.6.12
 
-.PHONY: run test test-lowest lint bench
+.PHONY: run test test-lowest test-semantic lint bench
 .PRECIOUS: $(VENV)/.has-%
 
 run: $(VENV)/.has-wenju
@@ -19,6 +19,10 @@ test-lowest: $(VENV)/.has-lint
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
 	NUMBA_BOUNDSCHECK=1 $(LOWEST)/$(notdir $(BIN))/python -m pytest
+
+# With the real sentence model, which is downloaded once. `make test` needs neither it nor torch.
+test-semantic: $(VENV)/.has-test $(VENV)/.has-semantic
+	$(BIN)/python -m pytest tests/real_model.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

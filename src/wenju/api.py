@@ -15,19 +15,21 @@ from wenju.methods import method_for
 from wenju.methods.base import Trace
 from wenju.output.deduplicating import Deduplication
 from wenju.output.rows import require_fields
+from wenju.represent import embedding
 from wenju.represent.vectorizing import Vectors, vectors_of
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError
 from wenju.search.copies import Copy
-from wenju.search.similar import Finder, Match, Question
+from wenju.search.meaning import finder_for
+from wenju.search.similar import Match, Question
 from wenju.settings import (
     ClusterOptions,
     K,
     ReadingOptions,
     Settings,
+    SimilarOptions,
     StoryOptions,
     TableOptions,
-    TextOptions,
     VectorOptions,
 )
 
@@ -47,7 +49,8 @@ def cluster(
     settings = Settings(k=k, title=reading.title_of(inputs)).with_options(options, ClusterOptions)
     _check_trace(trace)
     with threads.use(jobs):
-        corpus, settings = saved_inputs.read_texts(unwrapped(inputs), settings, scheduler)
+        most = settings.sample_size or embedding.TOPIC_SAMPLE
+        corpus, settings = saved_inputs.read_with_meaning(unwrapped(inputs), settings, scheduler, most)
         return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), trace), jobs)
 
 
@@ -57,7 +60,7 @@ def stories(
     """Find the tight groups of any size, largest first. The other documents get the label -1."""
     settings = Settings("stories", reading.title_of(inputs)).with_options(options, StoryOptions)
     with threads.use(jobs):
-        corpus, settings = saved_inputs.read_texts(unwrapped(inputs), settings, scheduler)
+        corpus, settings = saved_inputs.read_with_meaning(unwrapped(inputs), settings, scheduler)
         return Clustering(_fitted(corpus, reading.with_text_column(settings, corpus), None), jobs)
 
 
@@ -86,14 +89,14 @@ def similar(
     n: int = 10,
     min_score: float = 0.0,
     jobs: int | None = None,
-    **options: Unpack[TextOptions],
+    **options: Unpack[SimilarOptions],
 ) -> Rows[Match]:
     """The n documents most like a document, a text or a file, or like each. Also takes a saved result."""
     question = Question(to, text, file, all, n, min_score)
-    settings = Settings().with_options(options, TextOptions)
+    settings = Settings().with_options(options, SimilarOptions)
     with threads.use(jobs):
         corpus, settings = _texts(inputs, settings)
-        return Finder(corpus, settings, folder.search_folder(corpus)).answer(question)
+        return finder_for(corpus, settings, folder.search_folder(corpus)).answer(question)
 
 
 def dupes(
@@ -126,14 +129,21 @@ def vectorize(inputs: Any, *, jobs: int | None = None, **options: Unpack[VectorO
 def _texts(inputs: Any, settings: Settings, counts_words: bool = True) -> tuple[Corpus, Settings]:
     """The documents of any input, and the settings for them. A saved result brings its own."""
     if (saved := saved_inputs.lone_result(unwrapped(inputs))) is None:
-        return saved_inputs.read_texts(inputs, settings, counts_words=counts_words)
-    if replace(settings, encoding=None, include=(), exclude=(), where=()) != Settings():
+        if counts_words:
+            return saved_inputs.read_with_meaning(inputs, settings)
+        return saved_inputs.read_texts(inputs, settings, counts_words=False)
+    if replace(settings, encoding=None, include=(), exclude=(), where=(), model=None) != Settings():
         raise UsageError(
             "a saved result keeps its own settings for columns and words: leave those options out"
         )
     rows, corpus = saved_inputs.selected(saved.of_texts(), settings.reading), saved.corpus
     corpus = corpus if len(rows) == len(corpus) else corpus.only(rows)
-    return corpus, replace(saved.settings, encoding=settings.encoding)
+    kept = replace(saved.settings, encoding=settings.encoding)
+    if kept.has_meaning and settings.vectors is None:
+        return corpus, embedding.with_model_of(kept, settings)
+    return embedding.embedded(
+        corpus, replace(kept, model=settings.model, vectors=settings.vectors, method="auto")
+    )
 
 
 def _fitted(corpus: Corpus, settings: Settings, trace: Trace) -> Collection:

@@ -30,8 +30,9 @@ from wenju.runtime import threads
 from wenju.runtime.errors import InputError, UsageError
 from wenju.runtime.notices import counted
 from wenju.search.copies import Copy
+from wenju.search.meaning import finder_for
 from wenju.search.similar import Finder, Match, Question
-from wenju.settings import AssignOptions, K, Names, ReadingOptions, Settings, StreamOptions, as_tuple
+from wenju.settings import AddOptions, AssignOptions, K, Names, Settings, StreamOptions, as_tuple
 from wenju.sources import Skipped
 from wenju.sources.values import as_text, plain
 
@@ -239,7 +240,7 @@ class Clustering:
         collection, given = self._collection, Settings().with_options(options, StreamOptions)
         return threads.streamed(lambda: assigning.stream(collection, unwrapped(inputs), given), self._jobs)
 
-    def add(self, inputs: Any, *, scheduler: Any = None, **options: Unpack[ReadingOptions]) -> "Clustering":
+    def add(self, inputs: Any, *, scheduler: Any = None, **options: Unpack[AddOptions]) -> "Clustering":
         """Grow this result with the documents that are new or have changed. `change` says what came of it."""
         with threads.use(self._jobs):
             self._collection, self.change = adding.add(
@@ -260,7 +261,7 @@ class Clustering:
         """The n documents most like one document, a text or a file; or like each document."""
         question, collection = Question(to, text, file, all, n, min_score), self._collection.of_texts()
         if self._finder is None or self._finder.corpus is not collection.corpus:
-            self._finder = Finder(
+            self._finder = finder_for(
                 collection.corpus, collection.settings, folder.search_folder(collection.corpus)
             )
         with threads.use(self._jobs):

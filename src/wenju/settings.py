@@ -1,5 +1,6 @@
 """What the user asked for: checked before any reading, saved with the result, and used by later commands."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -17,6 +18,7 @@ from wenju.tokens.tokenizer import Tokenizer, WordSource
 
 MOST_CLUSTERS = 10_000
 LOOSEST, TIGHTEST = 0.25, 4  # past these, stories are whole topics, or only copies
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SCALES = ("zscore", "mean", "minmax", "none")
 
 K = int | str | tuple[int, int] | None
@@ -33,6 +35,16 @@ class ReadingOptions(TypedDict, total=False):
     where: Names
 
 
+class MeaningOptions(TypedDict, total=False):
+    semantic: bool
+    model: str | os.PathLike[str] | None
+    vectors: Any  # an array, a .npy file or a column's name
+
+
+class AddOptions(ReadingOptions, MeaningOptions, total=False):
+    pass
+
+
 class TextOptions(ReadingOptions, total=False):
     """How documents are read and cut into terms."""
 
@@ -43,12 +55,16 @@ class TextOptions(ReadingOptions, total=False):
     weighting: str
 
 
+class SimilarOptions(TextOptions, MeaningOptions, total=False):
+    pass
+
+
 class VectorOptions(TextOptions, total=False):
     min_df: int | None
     max_df: float
 
 
-class StreamOptions(ReadingOptions, total=False):
+class StreamOptions(ReadingOptions, MeaningOptions, total=False):
     min_score: float | None
 
 
@@ -66,13 +82,13 @@ class MethodOptions(TypedDict, total=False):
     by: Names
 
 
-class ClusterOptions(VectorOptions, MethodOptions, total=False):
+class ClusterOptions(VectorOptions, MethodOptions, MeaningOptions, total=False):
     seed_words: Mapping[str, Names] | None
     min_score: float | None
     sample_size: int | None
 
 
-class StoryOptions(ReadingOptions, total=False):
+class StoryOptions(ReadingOptions, MeaningOptions, total=False):
     tightness: float
     date_column: str | None
     tokenizer: str
@@ -117,6 +133,11 @@ class Settings:
     min_df: int | None = None
     max_df: float = 1.0
 
+    model: str | None = None
+    model_mark: tuple[float, ...] = ()  # tells the model from any other, whatever its name
+    # As the user gave them. Once they are read: the name of their column, or "" for a file or an array.
+    vectors: Any = field(default=None, compare=False)
+
     columns: tuple[str, ...] = ()
     metric: str = "cosine"
     scale: str | None = None
@@ -143,6 +164,10 @@ class Settings:
         _ = self.reading, self.cutter, self.search, conditions.parse(self.where)  # each checks its own part
         if not (isinstance(self.tightness, Real) and LOOSEST <= self.tightness <= TIGHTEST):
             raise UsageError(f"--tightness must be from {LOOSEST} to {TIGHTEST}, not {self.tightness!r}")
+        if self.model is not None and self.vectors is not None:
+            raise UsageError("--vectors takes the place of a model: leave out --semantic and --model")
+        if self.has_meaning and self.method == "classic":
+            raise UsageError("--method classic goes by words alone: leave it out to cluster by meaning")
         low, high = self.bounds
         if not 1 <= low <= (high or low) <= MOST_CLUSTERS:
             raise UsageError(f"-k must be from 1 to {MOST_CLUSTERS:,}, and a range must rise, as in 5..20")
@@ -170,6 +195,8 @@ class Settings:
             "seed_docs",
         }:
             given[name] = as_tuple(given[name])
+        if given.pop("semantic", False) or given.get("model") is not None:
+            given["model"] = str(given.get("model") or DEFAULT_MODEL)
         if "stop_words" in given:
             given["stop_words"] = word_list(given["stop_words"])
         if "seed_centres" in given:
@@ -187,6 +214,10 @@ class Settings:
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Settings":
         return cls(**{name: _with_tuples(value) for name, value in plain.items()})
+
+    @property
+    def has_meaning(self) -> bool:
+        return self.model is not None or self.vectors is not None
 
     @property
     def reading(self) -> ReadOptions:
@@ -207,7 +238,14 @@ class Settings:
 
     @property
     def search(self) -> Search:
-        return Search(self.method, self.init, self.max_iter, self.restarts, self.random_state)
+        return Search(
+            self.method,
+            self.init,
+            self.max_iter,
+            self.restarts,
+            self.random_state,
+            rows_overlap=self.has_meaning,
+        )
 
     @property
     def seeds(self) -> int:

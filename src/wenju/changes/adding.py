@@ -16,7 +16,7 @@ from wenju.describe.clusters import changed_clusters, described, with_new_marked
 from wenju.describe.stories import with_trends
 from wenju.methods import method_for
 from wenju.runtime.notices import counted, notice
-from wenju.settings import ReadingOptions, Settings
+from wenju.settings import AddOptions, Settings
 from wenju.sources import conditions
 from wenju.sources.tables.columns import folded
 
@@ -26,8 +26,8 @@ def add(
 ) -> tuple[Collection, Change]:
     """`options` say how to read, where that differs from the saved settings."""
     # The saved columns and encoding are used where they suit a file, so they are not demanded here.
-    lenient = replace(old.settings, text_column=(), id_column=None, encoding=None)
-    given = lenient.with_options(options, ReadingOptions)
+    lenient = replace(old.settings, text_column=(), id_column=None, encoding=None, model=None, vectors=None)
+    given = lenient.with_options(options, AddOptions)
     if "where" not in options:
         given = replace(given, where=_still_meant(old.settings, inputs))
     for name in ("include", "exclude"):
@@ -36,7 +36,7 @@ def add(
     # Among rows or lines, a lone text file is more lines; among articles, it is one more article.
     is_of_records = bool(old.corpus.first().text_columns)
     read = read_more(
-        old, inputs, replace(given.reading, needs_many=is_of_records), scheduler, may_be_empty=True
+        old, inputs, replace(given.reading, needs_many=is_of_records), scheduler, given, may_be_empty=True
     )
     arrivals = sort_out(old.corpus, read)
     came, replaced = len(arrivals.replaced), int(np.count_nonzero(arrivals.replaced >= 0))

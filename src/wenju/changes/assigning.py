@@ -17,6 +17,7 @@ from wenju.collection.state import Collection
 from wenju.describe.clusters import described, with_new_marked
 from wenju.methods import learning, method_for
 from wenju.output.rows import Assignment, assignments, assignments_of
+from wenju.represent.embedding import embedded_like
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
@@ -29,7 +30,7 @@ def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, di
     trained, method = _for_new_documents(trained, given), method_for(trained.settings)
     if discover and trained.is_table:
         raise UsageError("--discover works on texts, not on a table of numbers")
-    corpus = read_more(trained, inputs, given.reading, scheduler).corpus
+    corpus = read_more(trained, inputs, given.reading, scheduler, given).corpus
     settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by, where=given.where)
     found, history = method.place(trained, corpus), tuple(e._replace(undo=None) for e in trained.history)
     result = replace(
@@ -54,8 +55,9 @@ def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assign
     if trained.is_table:
         raise UsageError("only texts can be streamed: use assign")
     trained, method, intake = _for_new_documents(trained, given), method_for(trained.settings), Intake()
-    if given.where:  # A column is judged whole, so these documents wait on disk until all are read.
-        corpus = read_more(trained, inputs, given.reading, None).corpus
+    # A column is judged whole and vectors are counted, so these documents wait on disk until all are read.
+    if given.where or given.has_meaning or trained.settings.has_meaning:
+        corpus = read_more(trained, inputs, given.reading, None, given).corpus
         yield from assignments(replace(trained, corpus=corpus, assignments=method.place(trained, corpus)))
         return
     place, counter = method.placer(trained), trained.corpus.counter
@@ -74,14 +76,28 @@ def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assign
 
 
 def read_more(
-    collection: Collection, inputs: Any, options: ReadOptions, scheduler: Any, *, may_be_empty: bool = False
+    collection: Collection,
+    inputs: Any,
+    options: ReadOptions,
+    scheduler: Any,
+    asked: Settings,
+    *,
+    may_be_empty: bool = False,
 ) -> Read:
-    """Read more documents, with the collection's dictionaries and, where they have them, its columns."""
+    """Read more documents, with the collection's dictionaries and, where they have them, its columns.
+
+    `asked` may name their vectors, or the collection's model.
+    """
     settings, counter = collection.settings, collection.corpus.counter
     if not collection.is_table:
         warn_if_tokenizer_changed(collection)
         inputs, options = saved_inputs.opened(inputs, _with_usual_columns(options, settings), may_be_empty)
-        return reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
+        read = reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
+        return read._replace(
+            corpus=embedded_like(read.corpus, collection, asked, saved_inputs.lone_source(inputs))
+        )
+    if asked.has_meaning:
+        raise UsageError("these clusters are of a table of numbers, which has no texts to embed")
     if len(paths := reading.paths_in(inputs)) > 1:
         raise UsageError("these clusters are of a table, and take one table at a time")
     source, columns = paths[0] if paths else inputs, settings.columns

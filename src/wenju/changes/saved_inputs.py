@@ -16,6 +16,7 @@ from wenju.collection.corpus import Corpus
 from wenju.collection.frames import FrameIndex
 from wenju.collection.state import Collection
 from wenju.describe.clusters import described
+from wenju.represent import embedding
 from wenju.runtime.errors import UsageError
 from wenju.settings import Settings
 from wenju.sources import Document, Item, ReadOptions, Share, conditions
@@ -109,7 +110,28 @@ def read_texts(
     inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True
 ) -> tuple[Corpus, Settings]:
     """A first corpus from any input, and the settings for it: a saved result brings its word lists."""
+    return _read_opened(*opened(inputs, settings.reading), settings, scheduler, counts_words)
+
+
+def read_with_meaning(
+    inputs: Any, settings: Settings, scheduler: Any = None, most: int | None = None
+) -> tuple[Corpus, Settings]:
+    """As `read_texts`, with the embeddings that the settings ask for or that a saved result brings."""
     inputs, options = opened(inputs, settings.reading)
+    corpus, settings = _read_opened(inputs, options, settings, scheduler, True)
+    return embedding.embedded(corpus, settings, most, lone_source(inputs))
+
+
+def lone_source(inputs: Any) -> embedding.Source | None:
+    """If the opened inputs are one result, its collection and the rows that are read from it."""
+    items = reading.paths_in(inputs)
+    is_lone = len(items) == 1 and isinstance(items[0], SavedDocuments)
+    return embedding.Source(items[0].collection, items[0].rows) if is_lone else None
+
+
+def _read_opened(
+    inputs: Any, options: ReadOptions, settings: Settings, scheduler: Any, counts_words: bool
+) -> tuple[Corpus, Settings]:
     for saved in results_in(inputs):
         settings = _with_words_of(saved.of_texts().settings, settings)
     counter = Counter(settings.cutter, counts_words=counts_words)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from wenju.clustering import Clustering
 
 
-@o.shared(o.METHOD, o.READING, o.TERMS, o.MAX_DF, o.JOBS)
+@o.shared(o.METHOD, o.READING, o.TERMS, o.MAX_DF, o.MEANING, o.JOBS)
 def cluster(
     inputs: o.Inputs,
     output: o.Output = None,
@@ -101,7 +101,7 @@ def table(
     finish(result, output, no_report, force, format, tree, truth)
 
 
-@o.shared(o.READING, o.JOBS)
+@o.shared(o.READING, o.MEANING, o.JOBS)
 def assign(
     saved: o.Saved,
     inputs: o.Inputs,

@@ -106,6 +106,11 @@ METHOD = [
     _option("restarts", int | None, None, "Method", "Starts to take the best of (auto: 2, classic: 1)."),
     _option("random_state", int, 0, "Method", "The same number gives the same result."),
 ]
+MEANING = [
+    _option("semantic", bool, False, "Meaning", "Go by meaning as well as by words; downloads a model once."),
+    _option("model", str | None, None, "Meaning", "Use this sentence model.", metavar="NAME|FOLDER"),
+    _option("vectors", str | None, None, "Meaning", "Use your own embeddings.", metavar="FILE.npy|COLUMN"),
+]
 JOBS = [_option("jobs", int | None, None, None, "Threads to use; every core by default.")]
 _QUIET = _option("quiet", bool, False, None, "Print no notices or progress.", "--quiet", "-q")
 

@@ -81,7 +81,7 @@ def _print_by(format: str, table: "Rows[tuple[Any, ...]]") -> None:
     print_rows(format, [*map(str, header)], rows)
 
 
-@o.shared(o.READING, o.JOBS)
+@o.shared(o.READING, o.MEANING, o.JOBS)
 def add(
     saved: o.Saved, inputs: o.Inputs, force: o.Force = False, scheduler: o.Scheduler = None, **options: Any
 ) -> None:

@@ -9,7 +9,7 @@ from wenju.cli import options as o
 from wenju.cli.clustering import check_output, finish
 
 
-@o.shared(o.READING, o.TOKENS, o.STOP_WORDS, o.JOBS)
+@o.shared(o.READING, o.TOKENS, o.STOP_WORDS, o.MEANING, o.JOBS)
 def stories(
     inputs: o.Inputs,
     output: o.Output = None,

@@ -17,7 +17,7 @@ from wenju.runtime.terminal import printable
 _CHARACTERS_AT_ONCE = 200_000
 
 
-@o.shared(o.READING, o.TERMS, o.JOBS)
+@o.shared(o.READING, o.TERMS, o.MEANING, o.JOBS)
 def similar(
     inputs: o.Inputs,
     to: Annotated[str | None, Option(help="Match the document with this id.", metavar="ID")] = None,

@@ -125,7 +125,10 @@ def _contents(batch: Batch) -> tuple[Hashes, NDArray[np.bool_]]:
         else d.text
         for d, record in zip(documents, is_record, strict=True)
     ]
-    return Utf8.of(held).hashes(), np.array(is_record, np.bool_)
+    hashes = Utf8.of(held).hashes()
+    if "embeddings" in batch.arrays:  # Equal texts may have come with different vectors.
+        hashes += batch.keys()
+    return hashes, np.array(is_record, np.bool_)
 
 
 def _sources(ids: list[str]) -> list[NDArray]:

@@ -24,7 +24,7 @@ CHARACTERS = 1_000_000
 DOCUMENTS = 5_000
 
 # Word counts are left out of a saved batch: they would double its size, and are quickly made again.
-_SAVED = ("keys", "text", "text_lengths", "values", "records")
+_SAVED = ("keys", "text", "text_lengths", "values", "records", "embeddings")
 
 Arrays = dict[str, NDArray] | Pack
 
@@ -124,6 +124,9 @@ class Batch:
 
     def values(self) -> NDArray:
         return self.arrays["values"][self.rows]
+
+    def embeddings(self) -> NDArray[np.float16]:
+        return self.arrays["embeddings"][self.rows]
 
     def texts(self, characters: int | None = None) -> list[str]:
         """The whole texts, or only their first so many characters."""

@@ -56,6 +56,7 @@ class Corpus:
     shown: NDArray[np.bool_] | None = None  # for each stored document; None shows them all
     skipped: tuple[Skipped, ...] = ()
     frame_index: FrameIndex | None = None  # for each stored document, if any came from pandas
+    passed: NDArray[np.bool_] | None = None  # just after reading with --where: which documents are here
 
     def __len__(self) -> int:
         return len(self.stored_rows)
@@ -146,6 +147,10 @@ class Corpus:
 
     def values(self, rows: NDArray) -> NDArray:
         parts, order = self._visit(Batch.values, rows)
+        return np.concatenate(parts)[order]
+
+    def embeddings(self, rows: NDArray) -> NDArray[np.float16]:
+        parts, order = self._visit(Batch.embeddings, rows)
         return np.concatenate(parts)[order]
 
     def documents(self) -> Iterator[Document]:

@@ -202,7 +202,7 @@ def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
 def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
     """The same documents under these ids, in batches on this machine that hold no others."""
     shelf, listings, start = LocalShelf(), [], 0
-    for size in shelf.keep(lambda arrays: (arrays, len(arrays["keys"])), corpus.each(_own_arrays)):
+    for size in shelf.keep(lambda arrays: (arrays, len(arrays["keys"])), corpus.each(own_arrays)):
         span, start = slice(start, start + size), start + size
         columns = corpus.keys[span], corpus.sizes[span], corpus.addresses[span]
         listings.append(Listing.of(corpus.listings[0].added, ids[span], *columns))
@@ -231,7 +231,7 @@ def _filtered(
     kept = conditions.rows_meeting(conditions.parse(where), cells_of, may_be_empty)
     summaries = shelf.fill([_Kept(old.only(kept).documents())], partial(_built, counter, whole.roots))
     listings = tuple(Listing.of(old.listings[0].added, *summary[:4]) for summary in summaries)
-    corpus = Corpus(shelf, listings, counter, None, old.skipped, old.only(kept).index)
+    corpus = Corpus(shelf, listings, counter, None, old.skipped, old.only(kept).index, kept)
     return Read(corpus, whole.numbered[kept], whole.pages[kept], whole.roots, [*compress(old.ids, ~kept)])
 
 
@@ -259,10 +259,13 @@ def _recounted(counter: Counter, arrays: Arrays) -> Built:
     return _built(counter, Roots({}, False), Chunk(Batch(arrays, counter).documents(), [], []))
 
 
-def _own_arrays(batch: Batch) -> Arrays:
+def own_arrays(batch: Batch) -> Arrays:
+    """Arrays that hold this batch's documents and no others."""
     if len(batch) == len(batch.arrays["keys"]):
         return batch.arrays
     documents = batch.documents()
+    if "embeddings" in batch.arrays:
+        return batch.counter.arrays(documents) | {"embeddings": batch.embeddings(), "keys": batch.keys()}
     if not batch.is_table:
         return batch.counter.arrays(documents)
     return number_arrays(batch.values(), {c: [d.fields[c] for d in documents] for c in documents[0].fields})

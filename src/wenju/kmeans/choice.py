@@ -46,7 +46,9 @@ class Choice(NamedTuple):
     has_structure: bool
 
 
-def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state: int) -> Choice:
+def choose_for_text(
+    matrix: csr_array, low: int, high: int | None, random_state: int, rows_overlap: bool = False
+) -> Choice:
     """By modularity: how many more of the rows' nearest neighbours share their cluster than by chance.
 
     A k counts for more when each half of the rows, clustered alone, leads to the same groups.
@@ -59,6 +61,8 @@ def choose_for_text(matrix: csr_array, low: int, high: int | None, random_state:
         # A text's very nearest often share just one word or one story with it, so take up to twice as many.
         usual = neighbour_count(rows)
         count = min(max(len(rows) // TEXTS_PER_NEIGHBOUR, usual), 2 * usual)
+        if rows_overlap:  # Any region of a group then holds its rows' nearest, so look farther.
+            count = max(count, min(3 * usual, len(rows) // 4))
         neighbours = top_matches(rows.matrix, rows.matrix, count, np.arange(len(rows), dtype=np.int32))
         space = topics.embedded(rows.matrix, 1 + min(len(rows) // 30, 25), random_state)
         return Scored(space, modularity(neighbours.rows), float(neighbours.scores.mean()))

@@ -96,12 +96,16 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
     novel, hosts = [], cosines[:, : known.fitted].argmax(axis=1)
     old_hosts = old_scores[:, : known.fitted].argmax(axis=1)
     fair = np.median(old_leads)  # Rows that fit this well show which old subjects are in the news.
+    # Rows that overlap all lead by much the same, so twice a doubtful lead would take in most of them.
+    low_lead = (
+        np.quantile(old_leads, 2 * DOUBTFUL_SHARE) if search.rows_overlap else _NEARLY_DOUBTFUL * least_lead
+    )
     odds = arrived / len(old_best) * _surges(hosts[leads > fair], old_hosts[old_leads > fair], known.fitted)
     for group in range(everyone.max() + 1):
         drawn = np.flatnonzero(everyone == group)
         drawn = drawn[np.argsort(-scores[drawn] / both_best[drawn], kind="stable")]
         if len(members := drawn[drawn < new]) >= _LEAST_ROWS:
-            doubtful[members] |= leads[members] < _NEARLY_DOUBTFUL * least_lead
+            doubtful[members] |= leads[members] < low_lead
             if _evidence(drawn < new, odds[hosts[members]].mean()) > LEAST_EVIDENCE:
                 novel.append(members)
     labels[:] = -1

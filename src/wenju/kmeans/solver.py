@@ -30,6 +30,7 @@ class Search:
     restarts: int | None = None
     random_state: int = 0
     trace: Trace | None = None
+    rows_overlap: bool = False  # sparse rows share many columns with their neighbours, as words rarely do
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)

@@ -15,6 +15,7 @@ from wenju.kmeans.points import Points
 from wenju.kmeans.solver import Search, solve
 
 EXTRA_DIMENSIONS = 40
+OVERLAP_EXTRA_DIMENSIONS = 12
 ROWS_TO_REFINE = 2000  # with fewer, a cluster's word distribution is too noisy to judge a row by
 CENTRE_POWER = 0.5  # below 1, a centre's few commonest columns don't drown the many telling ones
 INFORMATION_POWER = 0.75
@@ -48,7 +49,7 @@ def learn(matrix: csr_array, k: int, search: Search, seeds: Seeds | None = None)
         found, was_sliced = _start(head, k, search, None if pins is None else pins[early])
         labels = Points(matrix, "cosine").nearest(freeze(sparse.group_sums(head, found, k))).labels
         labels[early] = found
-    if matrix.shape[0] < ROWS_TO_REFINE:
+    if matrix.shape[0] < ROWS_TO_REFINE and not search.rows_overlap:
         return labels
     loop = Loop(search.max_iter, 0, pins, search.trace)
     favours_large = was_sliced and sizes.is_lopsided(np.bincount(labels))
@@ -61,8 +62,10 @@ def shared_columns(matrix: csr_array) -> csr_array:
     return matrix if shared.all() else sparse.unit_rows(matrix[:, np.flatnonzero(shared)])
 
 
-def embedded(matrix: csr_array, k: int, random_state: int) -> Points:
+def embedded(matrix: csr_array, k: int, random_state: int, rows_overlap: bool = False) -> Points:
     dimensions = min(2 * k + min(EXTRA_DIMENSIONS, 2 + matrix.shape[0] // 50), _MOST_DIMENSIONS)
+    if rows_overlap:  # Further directions would only divide the groups into regions.
+        dimensions = min(dimensions, 3 * k // 2 + OVERLAP_EXTRA_DIMENSIONS)
     return Points(spectral.embed(matrix, dimensions, np.random.default_rng(random_state)), "euclidean")
 
 
@@ -97,7 +100,10 @@ def _start(matrix: csr_array, k: int, search: Search, pins: Indexes | None) -> t
     shared = shared if linked.all() else shared[linked]
     if 2 * shared.shape[0] < len(linked) or not shared.nnz or len(np.unique(hash_rows(shared))) < k:
         shared, linked = matrix, np.ones_like(linked)
-    points, pins = embedded(shared, k, search.random_state), None if pins is None else pins[linked]
+    points, pins = (
+        embedded(shared, k, search.random_state, search.rows_overlap),
+        None if pins is None else pins[linked],
+    )
     nearest = solve(
         points, k, search, None if pins is None else points.means(pins, pins.max() + 1), pins
     ).nearest

@@ -23,6 +23,7 @@ from wenju.methods.base import Fitted, Method, Trace
 from wenju.methods.model import Model
 from wenju.neighbors.near_kernels import APART_DAYS
 from wenju.neighbors.stories import Placer, centre_scores, find_stories
+from wenju.represent.borrowing import Lenders
 from wenju.represent.leads import Leads, identities
 from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import progress
@@ -45,6 +46,9 @@ class _Texts:
         self.leads = Leads.of(distinct, settings)
         self.rows = self.leads.matrix(distinct, np.searchsorted(np.sort(firsts), firsts))
         self.days, self.labels = days[firsts], labels[firsts]
+        self.lenders = Lenders.of(self.rows, corpus.embeddings(firsts)) if settings.has_meaning else None
+        if self.lenders:
+            self.rows = self.lenders.own_rows()
 
 
 class Stories(Method):
@@ -80,7 +84,7 @@ class Stories(Method):
         days = Days.of(corpus, settings.date_column)
         texts = _Texts(corpus, settings, days.numbers(), collection.assignments.labels)
         placer = Placer.of(texts.rows, texts.days, settings.tightness, texts.labels)
-        return partial(_placed, placer, texts.leads, days.orders, settings)
+        return partial(_placed, placer, texts.leads, texts.lenders, days.orders, settings)
 
     def recalled(self, collection: Collection, keys: Hashes, found: Assignments) -> Assignments:
         """Only the user's decisions carry over to a copy, which may have come months after the story."""
@@ -175,11 +179,12 @@ def _with(collection: Collection, assignments: Assignments) -> Collection:
     return replace(collection, assignments=assignments, model=replace(collection.model, next_id=next_id))
 
 
-def _placed(placer: Placer, leads: Leads, orders: NDArray, settings: Settings, batch: Batch) -> Assignments:
+def _placed(
+    placer: Placer, leads: Leads, lenders: Lenders | None, orders: NDArray, settings: Settings, batch: Batch
+) -> Assignments:
     found = Assignments.empty(len(batch))
-    labels, scores = placer.place(
-        leads.vectors(batch), Days.in_batch(batch, settings.date_column).numbers(orders)
-    )
+    rows = lenders.enriched(leads.vectors(batch), batch.embeddings()) if lenders else leads.vectors(batch)
+    labels, scores = placer.place(rows, Days.in_batch(batch, settings.date_column).numbers(orders))
     found.notes[labels == UNASSIGNED] = Why.ALONE
     if settings.min_score:
         is_low = (labels != UNASSIGNED) & (scores < settings.min_score)

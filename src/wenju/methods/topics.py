@@ -29,6 +29,7 @@ from wenju.methods.model import Layer, Model
 from wenju.methods.seeds import seed_documents, seeded_clusters, text_seeds
 from wenju.methods.story_hint import point_to_stories
 from wenju.methods.tracing import tracer, with_copies
+from wenju.represent.mixed import with_meaning
 from wenju.represent.sample import Sample, choose_rows, rules_for, vectorise
 from wenju.represent.vectorizing import plain_matrix
 from wenju.represent.words import Words
@@ -51,6 +52,7 @@ class Topics(CentreMethod):
         sample = vectorise(rows, corpus.counts(rows), rules_for(corpus, settings), settings)
         if settings.kind == "topics":  # and not the split of a story
             point_to_stories(sample)
+        sample = with_meaning(sample, corpus, settings)
         seeds = text_seeds(corpus, sample, documents, settings) if settings.seeds else None
         layer, choice = learn(corpus, sample, settings, seeds, trace)
         model = Model.of(layer if is_whole else _passed_over_all(corpus, layer, settings))
@@ -63,7 +65,8 @@ class Topics(CentreMethod):
     def parts(self, collection: Collection, members: NDArray, settings: Settings) -> Layer:
         corpus, rules = collection.corpus, _words(collection.model.layers[0]).space.rules
         rows, _ = choose_rows(corpus, settings, members)
-        return learn(corpus, vectorise(rows, corpus.counts(rows), rules, settings), settings)[0]
+        sample = vectorise(rows, corpus.counts(rows), rules, settings)
+        return learn(corpus, with_meaning(sample, corpus, settings), settings)[0]
 
     def survey(self, collection: Collection, rows: NDArray, arrived: int) -> Survey:
         model, layer = collection.model, collection.model.layers[0]
@@ -83,8 +86,12 @@ class Topics(CentreMethod):
             sparse.widened(layer.examples, words.width),
             layer.example_places,
         )
-        search = Search(restarts=1, random_state=collection.settings.random_state)
-        return novelty.survey(words.space.vectors(collection.corpus.counts(rows)), known, arrived, search)
+        search = Search(
+            restarts=1,
+            random_state=collection.settings.random_state,
+            rows_overlap=collection.settings.has_meaning,
+        )
+        return novelty.survey(words.vectors_at(collection.corpus, rows), known, arrived, search)
 
 
 METHOD = Topics()
@@ -101,7 +108,9 @@ def learn(
         seeds = seeds.among(rows)
     matrix = sample.vectors[rows]
     progress("Choosing k" if settings.bounds[0] != settings.bounds[1] else "Clustering")
-    choose = partial(choose_for_text, matrix, random_state=settings.random_state)
+    choose = partial(
+        choose_for_text, matrix, random_state=search.random_state, rows_overlap=search.rows_overlap
+    )
     k, choice = fitting.settle_k(settings, len(rows), "document", choose)
     progress("Clustering")
     if trace:
@@ -131,8 +140,8 @@ def _frozen(
         weights=(sample.space.weights * by_term).astype(np.float32),
         unknown_weight=float(sample.space.unknown_weight * np.median(by_term)),
     )
-    sample.vectors = sample.terms.vectors(space)
-    matrix, words = sample.vectors[rows], Words(space, too_common=_too_common(sample, settings))
+    words = sample.reweigh(Words(space, too_common=_too_common(sample, settings)))
+    matrix = sample.vectors[rows]
     sums, sizes = sparse.group_sums(matrix, labels, k), np.bincount(labels, minlength=k)
     held_out = topics.held_out_scores(matrix[:_HELD_OUT_ROWS], labels[:_HELD_OUT_ROWS], sums)
     # A centre that no document would choose is replaced by the worst-placed document.
@@ -216,8 +225,10 @@ def _passed_over_all(corpus: Corpus, layer: Layer, settings: Settings) -> Layer:
 def _sums(layer: Layer, batch: Batch, is_counted: NDArray[np.bool_]) -> csr_array:
     """Each cluster's sum of rows, and then their number, in whole numbers."""
     words = _words(layer)
-    terms = TermCounts(batch.counts(), words.space.rules)
-    vectors = plain_matrix(terms, words.space) if words.is_classic else terms.vectors(words.space)
+    if words.is_classic:
+        vectors = plain_matrix(TermCounts(batch.counts(), words.space.rules), words.space)
+    else:
+        vectors = words.vectors(batch)
     scores = words.scores(sparse.unit_rows(vectors) if words.is_classic else vectors, layer.centres)
     labels = np.where(is_counted & (np.diff(vectors.indptr) > 0), layer.choose(scores), -1)
     k = len(layer.sizes)

@@ -1,4 +1,4 @@
-"""A batch of documents to vectors. Words and numeric columns share one small interface."""
+"""A batch of documents to vectors. Words, meaning and numeric columns share one small interface."""
 
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ from wenju.arrays.sparse import Matrix
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.represent.columns import Columns
+from wenju.represent.mixed import Mixed
 from wenju.represent.words import Words
 from wenju.settings import Settings
 
@@ -49,5 +50,5 @@ class Representation(Protocol):
 
 
 def from_plain(plain: dict[str, Any]) -> Representation:
-    kinds: dict[str, Any] = {"words": Words, "columns": Columns}
+    kinds: dict[str, Any] = {"words": Words, "columns": Columns, "mixed": Mixed}
     return kinds[plain["kind"]].from_plain(plain)

@@ -1,6 +1,7 @@
 """The documents that the centres are learned from, as vectors. Chosen and ordered by content."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from wenju.settings import Settings
 from wenju.terms.counts import Counts
 from wenju.terms.rules import Rules
 from wenju.terms.space import Space, TermCounts
+
+if TYPE_CHECKING:
+    from wenju.represent.words import Words
 
 MOST_DOCUMENTS = 100_000
 MOST_ENTRIES = 6_000_000  # of words; a short document's characters count as twice as many again
@@ -39,11 +43,20 @@ class Sample:
         keys = corpus.keys[np.isin(corpus.keys, self.counts.keys)]
         return np.bincount(self.same_as[np.searchsorted(self.counts.keys, keys)], minlength=len(self.rows))
 
-    def without_reprints(self, k: int) -> NDArray[np.int32]:
-        """The distinct vectors, but so few copies of each story that none can capture a cluster."""
+    def reweigh(self, words: "Words") -> "Words":
+        """Make the vectors again under new weights. Returns what makes such vectors of other documents."""
+        self.vectors = self.terms.vectors(words.space)
+        return words
+
+    def originals(self) -> NDArray:
+        """For each vector, the one that it is a reprint of, or itself."""
         matrix = self.counts.matrix
         words = self.counts.words.hashes.astype(np.uint32)[matrix.indices]
-        stories = find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
+        return find_duplicates(Shingled(words, matrix.indptr.astype(np.int64), 1), REPRINT_OVERLAP).kept
+
+    def without_reprints(self, k: int) -> NDArray[np.int32]:
+        """The distinct vectors, but so few copies of each story that none can capture a cluster."""
+        stories = self.originals()
         order = np.argsort(stories[self.distinct], kind="stable")
         ordered = stories[self.distinct[order]]
         ranks = np.arange(len(order)) - np.searchsorted(ordered, ordered)

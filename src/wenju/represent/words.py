@@ -40,6 +40,9 @@ class Words:
     def vectors(self, batch: Batch) -> csr_array:
         return self.space.vectors(batch.counts())
 
+    def vectors_at(self, corpus: Corpus, rows: NDArray) -> csr_array:
+        return self.space.vectors(corpus.counts(rows))
+
     def centres(self, sums: csr_array, sizes: NDArray) -> Floats:
         if self.is_classic:
             return sparse.unit_rows(sums).astype(np.float32).toarray(order="F")

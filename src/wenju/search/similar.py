@@ -68,9 +68,12 @@ class Vectors(NamedTuple):
     space: Space
     matrix: csr_array
 
-    def neighbours(self, n: int) -> Matches:
-        """For each, the n most alike among these, as places in `rows`."""
-        return top_matches(self.matrix, self.matrix, n, np.arange(len(self.rows), dtype=np.int32))
+
+class Query(NamedTuple):
+    name: str
+    text: str  # "" for a document of the corpus that was named by its id
+    counts: Counts
+    own: NDArray  # its row, if it is in the corpus: it is no match for itself
 
 
 class Finder:
@@ -96,6 +99,10 @@ class Finder:
         space = space or terms.space(self._settings.weighting)
         return Vectors(rows, terms, space, terms.vectors(space))
 
+    def neighbours(self, vectors: Vectors, n: int) -> Matches:
+        """For each, the n most alike among these, as places in their `rows`."""
+        return top_matches(vectors.matrix, vectors.matrix, n, np.arange(len(vectors.rows), dtype=np.int32))
+
     def answer(self, question: Question) -> Rows[Match]:
         found = self._matches(question)
         matches = [match for match in found if match.score >= question.min_score]
@@ -111,26 +118,25 @@ class Finder:
         if question.all:
             progress("Comparing the documents")
             vectors = self.vectors(np.arange(len(corpus)))
-            return list(self._explained(corpus.ids, vectors.matrix, vectors, vectors.neighbours(question.n)))
+            return list(
+                self._explained(corpus.ids, vectors.matrix, vectors, self.neighbours(vectors, question.n))
+            )
         if question.to is not None:
             own = corpus.rows_of([question.to])
-            name, counts = corpus.ids_of(own)[0], corpus.counts(own)
+            query = Query(corpus.ids_of(own)[0], "", corpus.counts(own), own)
         elif question.text is not None:
-            name, counts, own = (
-                question.text,
-                count([question.text], corpus.counter.tokenizer),
-                np.zeros(0, int),
-            )
+            counts = count([question.text], corpus.counter.tokenizer)
+            query = Query(question.text, question.text, counts, np.zeros(0, int))
         else:
-            name, (counts, own) = str(question.file), self._read(Path(str(question.file)))
-        if not (found := self._like(name, counts, own, question.n)):
+            query = self._read(str(question.file))
+        if not (found := self._like(query, question.n)):
             notice("No document shares a word with the query, stop words aside.")
         return found
 
-    def _like(self, name: str, counts: Counts, own: NDArray, n: int) -> list[Match]:
-        query = self.index.space.vectors(counts)
-        scores = self.index.scores(query)
-        scores[own] = 0
+    def _like(self, query: Query, n: int) -> list[Match]:
+        terms = self.index.space.vectors(query.counts)
+        scores = self.index.scores(terms)
+        scores[query.own] = 0
         rows = np.flatnonzero(scores > 0)
         if (most := n + _SPARE_CANDIDATES) < len(rows):
             rows = rows[scores[rows] >= np.partition(scores[rows], -most)[-most]]
@@ -138,19 +144,24 @@ class Finder:
         if not len(rows):
             return []
         vectors = self.vectors(rows, self.index.space)
-        matches = top_matches(query, vectors.matrix, n, np.array([-1], np.int32))
-        return list(self._explained([name], query, vectors, matches))
+        matches = top_matches(terms, vectors.matrix, n, np.array([-1], np.int32))
+        return list(self._explained([query.name], terms, vectors, matches))
 
-    def _read(self, path: Path) -> tuple[Counts, NDArray]:
-        """The file's counts, and its row if it is in the corpus: it is no match for itself."""
+    def _read(self, name: str) -> Query:
+        path = Path(name)
         chunks = reading.stream(path, ReadOptions(self._settings.encoding))
         documents = [document for chunk in chunks for document in chunk.documents]
         if len(documents) != 1:
             raise InputError(f"--file takes one document, but {path} holds {len(documents):,}")
-        counts = Batch(self.corpus.counter.arrays(documents), self.corpus.counter).counts()
-        same = np.flatnonzero(self.corpus.keys == counts.keys[0])
+        batch = Batch(self.corpus.counter.arrays(documents), self.corpus.counter)
+        same = self._may_be(batch)
         paths = [d.path and os.path.realpath(d.path) for d in self.corpus.pick(Batch.documents, same)]
-        return counts, same[[known == os.path.realpath(path) for known in paths]][:1]
+        own = same[[known == os.path.realpath(path) for known in paths]][:1]
+        return Query(name, batch.texts()[0], batch.counts(), own)
+
+    def _may_be(self, one: Batch) -> NDArray:
+        """The documents that may be this very one."""
+        return np.flatnonzero(self.corpus.keys == one.keys()[0])
 
     def _explained(
         self, names: list[str], queries: csr_array, among: Vectors, matches: Matches

@@ -7,8 +7,8 @@ from wenju.arrays import sparse
 from wenju.collection.state import Collection
 from wenju.describe.layout import lay_out
 from wenju.output.report.sampling import MAPPED_STORIES, largest
-from wenju.search.alike import neighbours_among
-from wenju.search.similar import Finder
+from wenju.search.alike import NEIGHBOURS, neighbours_among
+from wenju.search.meaning import finder_for
 
 
 class Atlas:
@@ -16,8 +16,13 @@ class Atlas:
 
     def __init__(self, collection: Collection, rows: NDArray) -> None:
         self.rows = rows
-        self._matrix = Finder(collection.corpus, collection.settings).vectors(rows).matrix
-        self.neighbours = neighbours_among(self._matrix)
+        finder = finder_for(collection.corpus, collection.settings)
+        vectors = finder.vectors(rows)
+        self._matrix = vectors.matrix
+        if collection.settings.has_meaning:
+            self.neighbours = finder.neighbours(vectors, NEIGHBOURS)
+        else:
+            self.neighbours = neighbours_among(self._matrix)
 
     def places(self, collection: Collection) -> tuple[NDArray, NDArray]:
         """Each document's x and y; NaN for one in no cluster that is drawn."""

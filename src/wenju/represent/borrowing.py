@@ -1,0 +1,60 @@
+"""Meaning for stories: a text borrows the terms of the few texts that mean nearly the same.
+
+A text that has no such neighbours keeps its own terms, so stories are found as they are by words alone, and
+also where a retelling or a translation shares no word with its original.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats
+from wenju.neighbors.dense import nearest
+from wenju.neighbors.match_kernels import Matches
+from wenju.neighbors.stories import shortened
+from wenju.represent.landmarks import centred, middle_of
+
+LENDERS = 5
+LEAST_COSINE = 0.5
+HIGHEST_COSINE = 0.85
+MARGIN = 0.1
+LOAN = 1.0
+_FAR_RANK = 20  # the typical text's neighbour of this rank is there by chance
+_CHANCE_SAMPLE = 500
+
+
+class Lenders(NamedTuple):
+    rows: csr_array
+    points: Floats
+    middle: Floats
+    least_cosine: float
+
+    @classmethod
+    def of(cls, rows: csr_array, embeddings: NDArray) -> "Lenders":
+        """From distinct texts, ordered by content."""
+        points = centred(embeddings, middle := middle_of(embeddings))
+        chance = np.median(nearest(points[:_CHANCE_SAMPLE], points, _FAR_RANK + 1).scores[:, -1])
+        return cls(rows, points, middle, float(np.clip(chance + MARGIN, LEAST_COSINE, HIGHEST_COSINE)))
+
+    def own_rows(self) -> csr_array:
+        """The lenders' rows, with what they borrow from each other."""
+        matches = nearest(self.points, self.points, LENDERS + 1)
+        matches.scores[matches.rows == np.arange(len(self.points))[:, None]] = 0
+        return self._with_loans(self.rows, matches)
+
+    def enriched(self, rows: csr_array, embeddings: NDArray) -> csr_array:
+        """The rows of other texts, with what they borrow."""
+        return self._with_loans(rows, nearest(centred(embeddings, self.middle), self.points, LENDERS))
+
+    def _with_loans(self, rows: csr_array, matches: Matches) -> csr_array:
+        borrowers, ranks = np.nonzero(matches.scores > self.least_cosine)
+        shares = LOAN * (matches.scores[borrowers, ranks] - self.least_cosine) / (1 - self.least_cosine)
+        loans = csr_array(
+            (shares, (borrowers, matches.rows[borrowers, ranks])), (rows.shape[0], len(self.points))
+        )
+        richer = csr_array(rows + loans @ self.rows, dtype=np.float32)
+        lengths = np.where(np.diff(rows.indptr) > 0, np.sqrt(sparse.squared_lengths(rows)), 1)
+        return shortened(sparse.scaled(sparse.unit_rows(richer), lengths))

@@ -1,0 +1,99 @@
+"""Embeddings as sparse, non-negative rows, so that all that works on terms works on meaning too.
+
+Some of the documents serve as landmarks, and a document's row says which of them are nearest to it. Two
+documents then share a column when they lie in the same region, as they share one when they use the same word.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from wenju.arrays import sparse
+from wenju.arrays.kernels import Floats, Rows
+from wenju.neighbors.dense import nearest, products
+
+MOST_LANDMARKS = 3_000  # bounds the size of a model, and the time to place a document
+# A row has this many entries times the root of a cluster's landmarks: broad subjects need wide regions.
+NEAR_FACTOR = 12.0
+MOST_NEAR = 200
+DIRECTIONS = 200  # of the embeddings; the weaker half fade out
+EVENING_POWER = (
+    0.2  # of a direction's variance, taken off: the strongest are often tone or length, not subject
+)
+CROWD = 10  # the neighbours that show how crowded a landmark's surroundings are
+CROWD_SHARE = 0.5  # of their cosine is taken off, or a few vague landmarks would be near to everything
+_FAR_SHARE = 0.1  # of the landmarks are so far from the others that their meaning counts for less
+_UNSEEN = 2  # documents at the origin, so that the middle of very few leaves them something in common
+_LIFT = 2  # makes every score positive, so that each row has all its entries
+_TINY = 1e-6
+
+
+def middle_of(embeddings: NDArray) -> Floats:
+    """What all these documents have in common, which says nothing about any of them."""
+    present = np.count_nonzero(embeddings.any(axis=1))
+    return (embeddings.sum(axis=0, dtype=np.float64) / (present + _UNSEEN)).astype(np.float32)
+
+
+def centred(embeddings: NDArray, middle: Floats) -> Floats:
+    """Unit rows; zeros stay zeros."""
+    return sparse.unit_rows((embeddings - middle) * embeddings.any(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    middle: Floats
+    directions: Floats  # (directions, width), none longer than 1
+    points: NDArray[np.float16]  # the landmarks, as unit rows along the directions
+    crowding: Floats  # taken off each landmark's cosines
+    near: int  # the entries of a row
+    usual: float  # the cosine that most landmarks reach with another
+
+    @classmethod
+    def of(cls, embeddings: NDArray[np.float16], k: int) -> "Landmarks":
+        """From distinct documents, ordered by content, that are to form about k clusters."""
+        chosen = embeddings[np.flatnonzero(embeddings.any(axis=1))[:MOST_LANDMARKS]]
+        units, per_cluster = centred(chosen, middle := middle_of(chosen)), len(chosen) / k
+        directions = _evened_directions(units)
+        points = sparse.unit_rows(products(units, directions))
+        others = nearest(points, points, 1 + CROWD).scores[:, min(1, len(chosen) - 1) :]
+        near = max(round(min(NEAR_FACTOR * per_cluster**0.5, 3 * per_cluster, len(chosen) / 4, MOST_NEAR)), 3)
+        usual = max(float(np.quantile(others[:, 0], _FAR_SHARE)), _TINY)
+        return cls(
+            middle, directions, points.astype(np.float16), CROWD_SHARE * others.mean(axis=1), near, usual
+        )
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def rows(self, embeddings: NDArray) -> csr_array:
+        """Unit rows; shorter for a document that is far from every landmark, and empty for zeros."""
+        queries = sparse.unit_rows(products(centred(embeddings, self.middle), self.directions))
+        columns, scores = nearest(queries, self._points, self.near + 1, lambda _: _LIFT - self.crowding)
+        weights = scores - scores[:, -1:]
+        if scores.shape[1] > 2:  # A landmark's match with itself says nothing.
+            weights[:, 0] = weights[:, 1] + _TINY
+        closest = (scores[:, :2] - _LIFT + self.crowding[columns[:, :2]]).max(axis=1)
+        lengths = np.clip(closest / self.usual, 0, 1) * queries.any(axis=1)
+        entries = (sparse.unit_rows(weights) * lengths[:, None]).astype(np.float32).ravel()
+        starts = np.arange(len(queries) + 1, dtype=np.int32) * columns.shape[1]
+        rows = sparse.matrix_of(Rows(starts, columns.ravel(), entries), len(self))
+        rows.eliminate_zeros()
+        return rows
+
+    @cached_property
+    def _points(self) -> Floats:
+        return self.points.astype(np.float32)
+
+
+def _evened_directions(units: Floats) -> Floats:
+    """The principal directions, each scaled by how much it is to count."""
+    is_wide = units.shape[1] > len(units)  # Either product gives them, and the smaller is quicker.
+    variances, vectors = np.linalg.eigh(units @ units.T if is_wide else units.T @ units)
+    count = min(DIRECTIONS, int(np.sum(variances > 1e-4 * variances[-1])))
+    variances, vectors = variances[::-1][:count], vectors[:, ::-1][:, :count].T
+    weights = variances**-EVENING_POWER * np.minimum(1, 2 * (1 - np.arange(count) / DIRECTIONS))
+    directions = sparse.unit_rows(vectors @ units) if is_wide else vectors
+    return (directions * (weights / weights.max())[:, None]).astype(np.float32)
