@@ -148,6 +148,7 @@ def _weight(texts: Points, space: Points, random: np.random.Generator) -> Score:
     """What settles near-ties between sizes. Fits must come in rising size."""
     agreement = _agreement(space, random)
     lean = np.interp(texts.matrix.nnz / len(texts), list(LEAN_BY_TERMS), list(LEAN_BY_TERMS.values()))
+    lean = min(lean, lean * len(texts) / SAMPLE_ROWS)  # Finer clusters need many texts too.
     return lambda fit: float(agreement(fit) ** AGREEMENT_POWER * len(fit.centres) ** lean)
 
 
