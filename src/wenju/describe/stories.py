@@ -28,7 +28,7 @@ from wenju.terms.space import TermCounts
 TYPICAL = 5
 KEYWORDS = 8
 _BACKGROUND = 1_000  # documents that show which words are common everywhere
-_WORDS_PER_STEP = 1_500_000  # bounds the memory of describing
+_WORDS_PER_STEP = 6_000_000  # bounds the memory of describing; each step visits every batch
 _KEYWORDS_IN_HEADLINE = 2  # enough to tell it from a byline
 _SITE_COLUMNS = (
     *("site", "website", "domain", "网站", "網站"),
