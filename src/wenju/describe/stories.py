@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,24 @@ _SITE_COLUMNS = (
 )
 
 
+class _Bylines(NamedTuple):
+    """The members' headlines and sites, by row. They are read once, since that means parsing every record."""
+
+    headlines: NDArray[np.object_]
+    sites: NDArray[np.object_]
+
+    @classmethod
+    def of(cls, collection: Collection, ids: list[int]) -> "_Bylines":
+        rows = np.flatnonzero(np.isin(collection.assignments.labels, ids))
+        members, (headlines, sites) = (
+            collection.corpus.only(rows),
+            np.empty((2, len(collection.corpus)), object),
+        )
+        headlines[rows] = np.fromiter(chain.from_iterable(members.each(Batch.headlines)), object)
+        sites[rows] = np.fromiter(chain.from_iterable(members.each(_sites)), object)
+        return cls(headlines, sites)
+
+
 def described_stories(
     collection: Collection, names: dict[int, str | None], changed: Set[int] | None
 ) -> Collection:
@@ -51,8 +69,9 @@ def described_stories(
         stories[id] = Cluster(
             id, names[id] or "", 0, was.keywords, [], 0.0, new=was.new, texts=0, trend=was.trend
         )
+    bylines = _Bylines.of(collection, fresh)
     for ids in _steps(collection, fresh):
-        for id, (headline, facts) in zip(ids, _facts(collection, ids, days), strict=True):
+        for id, (headline, facts) in zip(ids, _facts(collection, ids, days, bylines), strict=True):
             stories[id] = replace(stories[id], name=names[id] or _unused(headline, id, taken), **facts)
     if not old:
         stories = _with_first_trends(stories, days)
@@ -91,12 +110,13 @@ def _steps(collection: Collection, ids: list[int]) -> Iterator[list[int]]:
         yield chosen[steps == step].tolist()
 
 
-def _facts(collection: Collection, ids: list[int], days: Floats) -> Iterator[tuple[str, dict[str, Any]]]:
+def _facts(
+    collection: Collection, ids: list[int], days: Floats, bylines: _Bylines
+) -> Iterator[tuple[str, dict[str, Any]]]:
     corpus, held = collection.corpus, collection.assignments
     rows = np.flatnonzero(np.isin(held.labels, ids))
     members = corpus.only(rows)
-    titles = [title for part in members.each(Batch.headlines) for title in part]
-    sites = [site for part in members.each(_sites) for site in part]
+    titles, sites = bylines.headlines[rows].tolist(), bylines.sites[rows].tolist()
     texts = originals(members, USUAL_THRESHOLD).kept
     # Story by story, the most typical first. Ties go by content, so that the input's order doesn't matter.
     by_title = np.argsort(sorted(range(len(titles)), key=titles.__getitem__))
