@@ -96,6 +96,7 @@ def test_prices_are_no_years_and_codes_are_no_amounts():
         False,
     )
     assert by("年份", [2019, 2021]).labels == ["2019", "2020", "2021"]
+    assert not by("order", ["110101199003070011", "110101199003070012"]).is_numeric
     assert not by("user_id", [1, 2]).is_numeric and not by("zip", ["01234", "12345"]).is_numeric
 
 

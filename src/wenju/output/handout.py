@@ -15,6 +15,7 @@ SUMMARY, DOCUMENTS = "summary", "documents"
 
 _CHARTED = 20  # more bars than this don't fit on a screen
 _LINES = 8  # more lines than this cannot be told apart
+_WIDEST = {"name": 28, "quotes": 50, "keywords": 30}  # so that the chart beside them is in sight
 _SIZE = 2  # the place of this column, on every sheet
 
 
@@ -35,7 +36,9 @@ def _summary(collection: Collection, breakdowns: list[Breakdown]) -> Sheet:
     chart = Chart(
         "bar", _title(collection, "Documents in each"), range(_SIZE, _SIZE + 1), _charted(collection)
     )
-    return Sheet(SUMMARY, columns, [[*map(record.get, columns)] for record in records], formats, chart)
+    return Sheet(
+        SUMMARY, columns, [[*map(record.get, columns)] for record in records], formats, chart, _WIDEST
+    )
 
 
 def _details(collection: Collection, cluster: Cluster) -> dict[str, Any]:

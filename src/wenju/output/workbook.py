@@ -43,6 +43,7 @@ class Sheet(NamedTuple):
     rows: Rows
     formats: Mapping[str, str] = {}  # Excel's number format for some of the columns
     chart: Chart | None = None  # needs `rows` to be a list
+    widest: Mapping[str, int] = {}  # for columns of text that should wrap sooner than others
 
 
 def write_xlsx(path: str | Path, sheets: Iterable[Sheet]) -> None:
@@ -157,7 +158,7 @@ class _Page:
             longest = max(lengths[-1] + 2, min(name, _HEADER_OF_FIGURES))  # Later numbers may be larger.
             return min(longest + _PADDING + 1, _WIDEST)
         usual = max(lengths[len(lengths) * 3 // 4], min(lengths[-1], _WIDEST // 2))
-        return min(max(usual, name, 1) + _PADDING, _WIDEST)
+        return min(max(usual, name, 1) + _PADDING, self.content.widest.get(self.header[column], _WIDEST))
 
     def _make_room(self, row: int, cells: Iterable[tuple[int, Any]]) -> None:
         """Not every program makes a row as tall as its wrapped text, and none sets a limit."""

@@ -25,6 +25,7 @@ _FEW_PERIODS = 12  # so few are easy to read even if most are empty
 _LUMP_SHARE = 0.9  # a period that holds more than this hides the trend
 _STRAY_SHARE = 0.2  # of its filled cells, a column of numbers may hold this much else
 _RANGES = 10
+_LARGEST_AMOUNT = 1e15  # a longer number is an order's or a person's, and no float holds it exactly
 _VALUE_CHARACTERS = 200
 _NAME_OF_TIME = re.compile(r"year|\b(?:yr|date)\b|年[份度]?$|日期", re.IGNORECASE)
 
@@ -137,7 +138,8 @@ def _numbers(column: str, cells: dict[str, int]) -> dict[str, float]:
     is_numeric = sum(map(cells.__getitem__, numbers)) >= (1 - _STRAY_SHARE) * sum(
         map(cells.__getitem__, filled)
     )
-    return numbers if is_numeric and not holds_codes(column, filled) else {}
+    is_code = holds_codes(column, filled) or any(abs(n) >= _LARGEST_AMOUNT for n in numbers.values())
+    return numbers if is_numeric and not is_code else {}
 
 
 def _ranges(numbers: dict[str, float], cells: dict[str, int]) -> _Rows:
@@ -165,7 +167,8 @@ def _edges(values: NDArray, sizes: NDArray) -> NDArray:
     edges = _around(np.unique([float(f"{n * step:.15g}") for n in steps]), low, high)
     if low >= 0 and 2 * sizes[values < edges[1]].sum() > sizes.sum():
         wider = np.append(0, _round_numbers(values[values > 0].min(), high))
-        return _around(wider if len(wider) <= TOP_VALUES else np.append(0, wider[-1:0:-3][::-1]), low, high)
+        every = math.ceil(len(wider) / TOP_VALUES)
+        return _around(np.append(0, wider[-1:0:-every][::-1]), low, high)
     return edges
 
 
