@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,13 +98,22 @@ def _has_changed(collection: Collection, document: Document, added: float) -> bo
     return True
 
 
+class _Layout(NamedTuple):
+    """What an export must know of all the documents before it writes the first."""
+
+    columns: list[str]
+    text_columns: set[str]
+    is_loose: bool  # some text stands in no column
+    id_cells: list[str]  # those of the column named id
+
+
 def own_records(corpus: Corpus, kept: NDArray[np.bool_] | None = None) -> Records:
     """The documents' own columns and rows. A document that is no row of a table brings its id and text."""
-    own, unique = fields.field_names(corpus), UniqueNames()
-    is_loose, texts = (
-        any(corpus.each(_has_loose_text)),
-        {c for part in corpus.each(_text_columns) for c in part},
-    )
+    return _records(corpus, _layout(corpus), kept)
+
+
+def _records(corpus: Corpus, layout: _Layout, kept: NDArray[np.bool_] | None = None) -> Records:
+    (own, texts, is_loose, _), unique = layout, UniqueNames()
     names = [*map(unique.claim, own)]
     before, after = ([unique.claim("id")], [unique.claim("text")]) if is_loose else ([], [])
 
@@ -121,11 +130,10 @@ def _exported(collection: Collection, typed: bool) -> Records:
 
     With `typed`, the columns that a table was clustered by are numbers, however the file spelled them.
     """
-    corpus, own = collection.corpus, own_records(collection.corpus)
+    corpus, layout = collection.corpus, _layout(collection.corpus)
+    own = _records(corpus, layout)
     # `edit apply` finds each row by its id, so that is added if no column of the user's holds it.
-    has_id = any(corpus.each(_has_loose_text)) or (
-        "id" in own.columns and [as_text(cell) for cell in fields.field(corpus, "id")] == corpus.ids
-    )
+    has_id = layout.is_loose or layout.id_cells == corpus.ids
     after = ["cluster", "name", "score", "note", fields.ADDED, *["id"] * (not has_id)]
     called = dict(zip(after, map(UniqueNames(taken=own.columns).claim, after), strict=True))
     places = [own.columns.index(column) for column in collection.settings.columns] if typed else []
@@ -145,15 +153,28 @@ def _exported(collection: Collection, typed: bool) -> Records:
     )
 
 
-def _has_loose_text(batch: Batch) -> bool:
-    """Whether a text stands in no column. That of a record may be a number or a list of paragraphs."""
-    return any(
-        d.text
-        and not d.text_columns
-        and d.text not in (as_text(c) for c in d.fields.values() if not isinstance(c, str))
-        for d in batch.documents()
+def _layout(corpus: Corpus) -> _Layout:
+    parts = list(corpus.each(_layout_of_batch))
+    return _Layout(
+        list(dict.fromkeys(column for part in parts for column in part.columns)),
+        {column for part in parts for column in part.text_columns},
+        any(part.is_loose for part in parts),
+        [cell for part in parts for cell in part.id_cells],
     )
 
 
-def _text_columns(batch: Batch) -> set[str]:
-    return {column for document in batch.documents() for column in document.text_columns}
+def _layout_of_batch(batch: Batch) -> _Layout:
+    documents = batch.documents()
+    return _Layout(
+        list(dict.fromkeys(chain.from_iterable(document.fields for document in documents))),
+        set(chain.from_iterable(document.text_columns for document in documents)),
+        any(map(_is_loose, documents)),
+        [as_text(document.fields["id"]) for document in documents if "id" in document.fields],
+    )
+
+
+def _is_loose(document: Document) -> bool:
+    """Whether the text stands in no column. That of a record may be a number or a list of paragraphs."""
+    if not document.text or document.text_columns:
+        return False
+    return document.text not in (as_text(c) for c in document.fields.values() if not isinstance(c, str))
