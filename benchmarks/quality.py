@@ -175,10 +175,14 @@ def seeds(_: list[str], data: Path) -> None:
     """Seeds without k. A complaint's own reviews are those that hold one of its words."""
 
     def rows(texts: list[str], words: dict[str, str], own: dict[str, np.ndarray]) -> Iterator[list]:
-        runs = [wenju.cluster(texts, seed_words=words, random_state=state).labels for state in STATES]
+        labels = wenju.cluster(texts, seed_words=words).labels
         for cluster, name in enumerate(words):
-            sizes = ", ".join(str(np.count_nonzero(run == cluster)) for run in runs)
-            yield [name, own[name].sum(), sizes, f"{mean(f1(own[name], run == cluster) for run in runs):.3f}"]
+            yield [
+                name,
+                own[name].sum(),
+                (labels == cluster).sum(),
+                f"{f1(own[name], labels == cluster):.2f}",
+            ]
 
     articles, truth, _ = load("zh_sogou", data)
     two = {name: SOGOU_SEEDS[name] for name in ("体育", "军事")}
@@ -194,10 +198,9 @@ def seeds(_: list[str], data: Path) -> None:
         rows(reviews, COMPLAINT_SEEDS, mentions),
     )
     harness.print_table(["Seed", "Its own", "Taken", "F1"], found)
-    for state in STATES:
-        labels = wenju.cluster(articles, seed_words=SOGOU_SEEDS, random_state=state).labels
-        places = [list(SOGOU_SEEDS).index(name) for name in truth]
-        print(f"All nine classes seeded, state {state}: accuracy {(labels == places).mean():.3f}")
+    labels = wenju.cluster(articles, seed_words=SOGOU_SEEDS).labels
+    places = [list(SOGOU_SEEDS).index(name) for name in truth]
+    print(f"Accuracy with all nine classes seeded: {(labels == places).mean():.3f}")
 
 
 def neighbours(names: list[str], data: Path) -> None:
