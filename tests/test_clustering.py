@@ -253,9 +253,8 @@ def test_a_cluster_that_is_mostly_one_text_is_named_after_it():
 
 
 def test_a_stop_word_takes_its_inflections_along_and_a_seed_may_be_one_character():
-    assert "goal" not in str(
-        wenju.cluster(["goals match", "goal match", "bank rate"], 2, stop_words=["goals"]).clusters
-    )
+    clusters = wenju.cluster(["goals match", "goal match", "bank rate"], 2, stop_words=["goals"]).clusters
+    assert "goal" not in str([(cluster.name, cluster.keywords) for cluster in clusters])
     texts = [f"{'猫狗'[label]} {text}" for text, label in zip(*topics(2, 110, 120, 300), strict=True)]
     assert (
         wenju.cluster(texts, seed_words={"dog": "狗", "cat": "猫"}).labels.tolist() == [1] * 110 + [0] * 110

@@ -123,7 +123,7 @@ def vectorize(inputs: Any, *, jobs: int | None = None, **options: Unpack[VectorO
     """The documents' matrix, with its vocabulary and ids."""
     settings = Settings().with_options(options, VectorOptions)
     with threads.use(jobs):
-        return vectors_of(*saved_inputs.read_texts(unwrapped(inputs), settings))
+        return vectors_of(*saved_inputs.read_texts(unwrapped(inputs), settings, whole=True))
 
 
 def _texts(inputs: Any, settings: Settings, counts_words: bool = True) -> tuple[Corpus, Settings]:

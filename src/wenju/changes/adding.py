@@ -11,6 +11,7 @@ from wenju.changes.change import Change, change_between
 from wenju.changes.saved_inputs import RESULT_COLUMNS, holds_result
 from wenju.collection.arrivals import Arrivals, sort_out
 from wenju.collection.assignments import Assignments, Why
+from wenju.collection.boilerplate import without_boilerplate
 from wenju.collection.state import Collection
 from wenju.describe.clusters import changed_clusters, described, with_new_marked
 from wenju.describe.stories import with_trends
@@ -42,7 +43,8 @@ def add(
     came, replaced = len(arrivals.replaced), int(np.count_nonzero(arrivals.replaced >= 0))
     new = old
     if came:
-        new = _grown(old, arrivals)
+        waiting = old.corpus.only(np.flatnonzero(old.assignments.notes == Why.WAITING))
+        new = _grown(old, arrivals._replace(corpus=without_boilerplate(arrivals.corpus, waiting)))
         mark = arrivals.corpus.fingerprint(np.arange(came))
         new = new.following(old, f"add {counted(came, 'document')} ({mark})")
     return new, change_between(old, new)._replace(

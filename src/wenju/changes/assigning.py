@@ -10,6 +10,7 @@ from wenju.changes import saved_inputs
 from wenju.collection import reading
 from wenju.collection.assignments import UNDECIDED, Assignments
 from wenju.collection.batch import Batch, Chunk
+from wenju.collection.boilerplate import without_boilerplate
 from wenju.collection.corpus import new_name
 from wenju.collection.history import Event
 from wenju.collection.reading import Intake, Read
@@ -31,6 +32,8 @@ def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, di
     if discover and trained.is_table:
         raise UsageError("--discover works on texts, not on a table of numbers")
     corpus = read_more(trained, inputs, given.reading, scheduler, given).corpus
+    if discover:  # or else a new advert would pass for a new subject
+        corpus = without_boilerplate(corpus)
     settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by, where=given.where)
     found, history = method.place(trained, corpus), tuple(e._replace(undo=None) for e in trained.history)
     result = replace(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wenju.boilerplate.removal import Boilerplate
 from wenju.changes import saving
 from wenju.collection import fields, folder, reading
 from wenju.collection.batch import Counter
@@ -107,10 +108,13 @@ def lone_result(inputs: Any) -> Collection | None:
 
 
 def read_texts(
-    inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True
+    inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True, whole: bool = False
 ) -> tuple[Corpus, Settings]:
-    """A first corpus from any input, and the settings for it: a saved result brings its word lists."""
-    return _read_opened(*opened(inputs, settings.reading), settings, scheduler, counts_words)
+    """A first corpus from any input, and the settings for it: a saved result brings its word lists.
+
+    With `whole`, and for the textbook method, marks and boilerplate are counted like any other words.
+    """
+    return _read_opened(*opened(inputs, settings.reading), settings, scheduler, counts_words, whole)
 
 
 def read_with_meaning(
@@ -130,11 +134,19 @@ def lone_source(inputs: Any) -> embedding.Source | None:
 
 
 def _read_opened(
-    inputs: Any, options: ReadOptions, settings: Settings, scheduler: Any, counts_words: bool
+    inputs: Any,
+    options: ReadOptions,
+    settings: Settings,
+    scheduler: Any,
+    counts_words: bool,
+    whole: bool = False,
 ) -> tuple[Corpus, Settings]:
     for saved in results_in(inputs):
         settings = _with_words_of(saved.of_texts().settings, settings)
-    counter = Counter(settings.cutter, counts_words=counts_words)
+    is_whole = whole or not counts_words or settings.method == "classic"
+    counter = Counter(
+        settings.cutter, counts_words=counts_words, boilerplate=None if is_whole else Boilerplate()
+    )
     return reading.read_collection(inputs, options, counter, scheduler), settings
 
 

@@ -136,6 +136,8 @@ def _print_cards(result: "Clustering", clusters: list["Cluster"], mark: str = ""
             say(f"     members: {_some(members, cluster.size)}")
         elif cluster.typical:
             say(f"     keywords: {', '.join(cluster.keywords)}")
+            for quote in cluster.quotes:
+                say(f"     > {quote}")
             say(f"     typical: {_shortened(titles[cluster.typical[0]])} [{cluster.typical[0]}]")
 
 

@@ -13,10 +13,13 @@ from wenju.arrays.kernels import Hashes, Rows
 from wenju.arrays.packs import Pack
 from wenju.arrays.sparse import matrix_of
 from wenju.arrays.utf8 import Utf8
+from wenju.boilerplate.marks import GAP, without_marks
+from wenju.boilerplate.removal import Boilerplate
 from wenju.sources import Document, Item, Note, Skipped, title_of
-from wenju.sources.pages import boilerplate
+from wenju.sources.items import first_line
+from wenju.sources.pages import boilerplate as pages
 from wenju.sources.pages.headlines import headline_of
-from wenju.terms.counts import Counts, Words, count
+from wenju.terms.counts import Counts, Words, count, merge
 from wenju.terms.strings import Strings
 from wenju.tokens.tokenizer import Tokenizer
 
@@ -58,23 +61,74 @@ class Counter(NamedTuple):
     """Turns documents into a batch's arrays."""
 
     tokenizer: Tokenizer
-    boilerplate: frozenset[str] = frozenset()
+    page_lines: frozenset[str] = frozenset()  # menus and footers, which are no part of a page's text
     counts_words: bool = True  # a job that needs only the texts saves the time
+    boilerplate: Boilerplate | None = None  # stays in the text, but is not counted; None counts every word
 
     def cleaned(self, document: Document) -> Document:
-        if not document.page or not self.boilerplate:
+        if not document.page or not self.page_lines:
             return document
-        return document._replace(text=boilerplate.strip(document.text, self.boilerplate))
+        return document._replace(text=pages.strip(document.text, self.page_lines))
+
+    def subjects(self, texts: list[str]) -> list[str]:
+        """The part of each text that is counted, named and quoted."""
+        return texts if self.boilerplate is None else self.boilerplate.removed(texts)
+
+    @property
+    def stamp(self) -> int:
+        """Tells whether a batch was counted without this very boilerplate, which grows with the corpus."""
+        return 0 if self.boilerplate is None else int(self.boilerplate.keys.sum())
 
     def arrays(self, documents: Sequence[Document]) -> dict[str, NDArray]:
-        documents = [*map(self.cleaned, documents)] if self.boilerplate else documents
+        documents = [*map(self.cleaned, documents)] if self.page_lines else documents
         texts = [document.text for document in documents]
-        words, matrix, keys = count(texts if self.counts_words else [""] * len(texts), self.tokenizer)
-        arrays = {"keys": keys, "row_starts": matrix.indptr, "words": matrix.indices, "counts": matrix.data}
-        arrays |= {"word_hashes": words.hashes, "folded": words.folded.codes, "written": words.written.codes}
-        arrays |= {"folded_starts": words.folded.starts, "written_starts": words.written.starts}
+        counted = texts if self.boilerplate is None else [*map(without_marks, texts)]
+        counts = count(counted if self.counts_words else [""] * len(texts), self.tokenizer)
         titles = [title_of(document.text, document.fields) for document in documents]
-        return arrays | text_arrays(titles, texts) | {"records": _as_json([*map(_record, documents)])}
+        if counted != texts:
+            titles = [*map(_retitled, titles, texts, counted)]
+        arrays: dict[str, NDArray] = {"keys": counts.keys, "records": _as_json([*map(_record, documents)])}
+        arrays |= _count_arrays(counts) | text_arrays(titles, texts)
+        return self.recounted(arrays) if self.stamp and self.counts_words else arrays
+
+    def recounted(self, arrays: Arrays) -> dict[str, NDArray]:
+        """A counted batch, with the documents that hold boilerplate counted and titled without it.
+
+        Their keys stay, so that a document is known again whatever has been learned since.
+        """
+        assert self.boilerplate is not None and isinstance(arrays, dict)
+        batch, stamped = Batch(arrays, self), {**arrays, "stamp": np.array([self.stamp])}
+        texts = batch.texts()
+        unmarked = [*map(without_marks, texts)]
+        rests = self.boilerplate.shortened(unmarked)
+        if not rests:
+            return stamped
+        order, titles = np.arange(len(batch)), batch.titles()
+        order[list(rests)] = len(batch) + np.arange(len(rests))
+        both = merge([_counts_in(arrays), count(list(rests.values()), self.tokenizer)])
+        for place, rest in rests.items():
+            titles[place] = _retitled(titles[place], unmarked[place], rest)
+        return stamped | _count_arrays(both.take(order)) | text_arrays(titles, texts)
+
+
+def _retitled(title: str, text: str, rest: str) -> str:
+    """A title that is only the text's first line follows what is left of the text."""
+    is_first_line = rest is not text and title == first_line(text.replace(GAP, " "))
+    return first_line(rest.replace(GAP, " ")) if is_first_line else title
+
+
+def _count_arrays(counts: Counts) -> dict[str, NDArray]:
+    words, matrix, _ = counts
+    arrays = {"row_starts": matrix.indptr, "words": matrix.indices, "counts": matrix.data}
+    arrays |= {"word_hashes": words.hashes, "folded": words.folded.codes, "written": words.written.codes}
+    return arrays | {"folded_starts": words.folded.starts, "written_starts": words.written.starts}
+
+
+def _counts_in(arrays: Arrays) -> Counts:
+    folded, written = (Strings(arrays[name], arrays[f"{name}_starts"]) for name in ("folded", "written"))
+    rows = Rows(arrays["row_starts"], arrays["words"], arrays["counts"])
+    words = Words(arrays["word_hashes"], folded, written)
+    return Counts(words, matrix_of(rows, len(words.hashes)), arrays["keys"])
 
 
 def text_arrays(titles: Sequence[str], texts: Sequence[str]) -> dict[str, NDArray]:
@@ -113,14 +167,11 @@ class Batch:
 
     def counts(self) -> Counts:
         arrays = self.arrays
-        if "counts" not in arrays:
-            return count(self.texts(), self.counter.tokenizer)._replace(keys=self.keys())
-        folded, written = (Strings(arrays[name], arrays[f"{name}_starts"]) for name in ("folded", "written"))
-        matrix = matrix_of(
-            Rows(arrays["row_starts"], arrays["words"], arrays["counts"]), len(arrays["word_hashes"])
-        )
-        counts = Counts(Words(arrays["word_hashes"], folded, written), matrix, arrays["keys"])
-        return counts if len(self) == matrix.shape[0] else counts.take(self.rows)
+        stamp = arrays["stamp"][0] if "stamp" in arrays else 0
+        if "counts" not in arrays or stamp != self.counter.stamp:
+            return count(self.subjects(), self.counter.tokenizer)._replace(keys=self.keys())
+        counts = _counts_in(arrays)
+        return counts if len(self) == len(counts.keys) else counts.take(self.rows)
 
     def values(self) -> NDArray:
         return self.arrays["values"][self.rows]
@@ -131,6 +182,10 @@ class Batch:
     def texts(self, characters: int | None = None) -> list[str]:
         """The whole texts, or only their first so many characters."""
         return self._pieces(2 * self.rows + 1).texts(characters)
+
+    def subjects(self, characters: int | None = None) -> list[str]:
+        """As `texts`, but without marks and boilerplate."""
+        return self.counter.subjects(self.texts(characters))
 
     def titles(self) -> list[str]:
         return self.title_bytes().texts()
@@ -145,8 +200,8 @@ class Batch:
     def headlines(self) -> list[str]:
         """As `titles`, but a page's is without the name of its site."""
         titles = self.titles()
-        if pages := [place for place, record in enumerate(self._records()) if record[3]]:
-            for place, text in zip(pages, self.only(np.array(pages)).texts(), strict=True):
+        if places := [place for place, record in enumerate(self._records()) if record[3]]:
+            for place, text in zip(places, self.only(np.array(places)).texts(), strict=True):
                 titles[place] = headline_of(titles[place], text)
         return titles
 

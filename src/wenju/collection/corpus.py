@@ -118,7 +118,7 @@ class Corpus:
         shelf = LocalShelf(self.shelf.local().held + new.shelf.local().held)
         skipped = tuple(dict.fromkeys(self.skipped + new.skipped))
         index = joined([(part.frame_index, int(part.starts[-1])) for part in (self, new)])
-        return Corpus(shelf, self.listings + new.listings, self.counter, shown, skipped, index)
+        return Corpus(shelf, self.listings + new.listings, new.counter, shown, skipped, index)
 
     @property
     def index(self) -> FrameIndex | None:

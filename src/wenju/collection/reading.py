@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from wenju.arrays.kernels import Hashes
 from wenju.arrays.utf8 import Utf8
 from wenju.collection.batch import Arrays, Batch, Chunk, Counter, chunks, number_arrays
+from wenju.collection.boilerplate import without_boilerplate
 from wenju.collection.corpus import Corpus, Listing
 from wenju.collection.fields import cells_to_filter, field_names
 from wenju.collection.frames import FrameIndex
@@ -164,15 +165,15 @@ def read(
 
 
 def read_collection(inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None) -> Corpus:
-    """A first corpus: a lone text file is its lines, and the pages' boilerplate is learned and left out."""
+    """A first corpus: a lone text file is its lines, and boilerplate is learned and left out."""
     corpus, _, pages, *_ = read(inputs, replace(options, needs_many=True), counter, scheduler)
     if pages.any():
-        counter = counter._replace(boilerplate=boilerplate.learn(corpus.only(pages).each(_tally)))
-    if not counter.boilerplate:
-        return corpus
+        counter = counter._replace(page_lines=boilerplate.learn(corpus.only(pages).each(_tally)))
+    if not counter.page_lines:
+        return without_boilerplate(corpus)
     recounted = zip(corpus.listings, corpus.shelf.rebuild(partial(_recounted, counter)), strict=True)
     listings = tuple(old._replace(keys=new.keys, sizes=new.sizes) for old, new in recounted)
-    return replace(corpus, listings=listings, counter=counter)
+    return without_boilerplate(replace(corpus, listings=listings, counter=counter))
 
 
 def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:

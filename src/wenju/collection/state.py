@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wenju.arrays.kernels import Floats
 from wenju.arrays.packs import pack, unpack
+from wenju.boilerplate.removal import Boilerplate
 from wenju.collection.assignments import UNASSIGNED, Assignments
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus, Listing, new_name
@@ -151,7 +152,7 @@ class Collection:
     def plain(self) -> dict[str, Any]:
         """All that can change, as a plain value. Hidden documents have their place too, so nothing shifts."""
         corpus, stored = self.corpus, int(self.corpus.starts[-1])
-        assignments = self.assignments
+        assignments, boilerplate = self.assignments, corpus.counter.boilerplate
         if corpus.shown is not None:
             assignments = Assignments.empty(stored).updated(corpus.stored_rows, assignments)
         return {
@@ -159,7 +160,8 @@ class Collection:
             "documents": {
                 "batches": len(corpus.listings),
                 "shown": np.ones(stored, np.bool_) if corpus.shown is None else corpus.shown,
-                "boilerplate": sorted(corpus.counter.boilerplate),
+                "boilerplate": sorted(corpus.counter.page_lines),
+                "clauses": None if boilerplate is None else boilerplate.keys,
                 "skipped": corpus.skipped,
                 "is_assigned": self.is_assigned,
                 "frame_index": corpus.frame_index and corpus.frame_index.plain(),
@@ -187,7 +189,8 @@ class Collection:
         fingerprint = given.pop("tokenizer_fingerprint")
         settings, assignments = Settings.from_plain(given), Assignments(**plain["assignments"])
         shown = None if documents["shown"].all() else documents["shown"]
-        counter = Counter(settings.cutter, frozenset(documents["boilerplate"]))
+        boilerplate = None if documents.get("clauses") is None else Boilerplate(documents["clauses"])
+        counter = Counter(settings.cutter, frozenset(documents["boilerplate"]), boilerplate=boilerplate)
         index = FrameIndex.from_plain(documents["frame_index"]) if documents.get("frame_index") else None
         return cls(
             settings,

@@ -16,9 +16,13 @@ from wenju.collection.corpus import Corpus
 from wenju.collection.state import Cluster, Collection
 from wenju.describe.keywords import find_keywords
 from wenju.describe.names import name_of
+from wenju.describe.phrases import find_phrases
 from wenju.describe.profiles import traits
+from wenju.describe.quotes import find_quotes
 from wenju.describe.stories import described_stories
 from wenju.describe.tree import Join, cluster_tree
+from wenju.describe.unspaced import with_short_keywords
+from wenju.describe.wording import Wording, readable
 from wenju.kmeans.points import Points
 from wenju.neighbors.duplicate_kernels import Shingled
 from wenju.neighbors.duplicates import find_duplicates
@@ -29,6 +33,7 @@ from wenju.terms.rules import Rules
 
 TYPICAL = 5
 _EXCERPT_CHARACTERS = 1_000_000
+_SMALL_EXCERPT = 300_000  # characters; a smaller one takes more than the opening of each text
 _OPENING = 500
 _LEAST_PER_CLUSTER, _MOST_PER_CLUSTER = 40, 1_000
 _BEST_PER_CLUSTER = 15
@@ -40,12 +45,13 @@ class _Traits(NamedTuple):
     typical: list[NDArray]
     centres: list[dict[str, float] | None]
     similarity: Floats
+    wording: Wording | None = None
 
 
 def described(
     collection: Collection, names: dict[int, str | None], changed: Set[int] | None = None
 ) -> Collection:
-    """The collection with the clusters that `names` lists. One whose name is None is named by its keywords.
+    """The collection with the clusters that `names` lists. One whose name is None is named by its texts.
 
     Only those in `changed` are described anew; by default, all.
     """
@@ -61,10 +67,11 @@ def described(
         found = _of_table(collection, members, representation)
     else:
         found = _of_texts(collection, members)
-    clusters, taken = [], set(filter(None, names.values()))
-    for cluster, rows, keywords, typical, centre in zip(ids, members, *found[:3], strict=True):
-        name, before = names[cluster] or name_of(keywords, cluster, taken), old.get(cluster)
-        taken.add(name)
+    clusters, captions = [], _captions({id: names[id] for id in ids}, found)
+    for cluster, rows, keywords, typical, centre, (name, quotes) in zip(
+        ids, members, *found[:3], captions, strict=True
+    ):
+        before = old.get(cluster)
         if before and changed is not None and cluster not in changed:
             clusters.append(replace(before, name=name))
             continue
@@ -75,7 +82,9 @@ def described(
         scores = collection.shown(collection.assignments.scores[rows])
         cohesion = round(float(scores.mean(dtype=np.float64)), 6) if len(rows) else 0.0
         typical_ids, is_new = collection.corpus.ids_of(typical), bool(before and before.new)
-        clusters.append(Cluster(cluster, name, len(rows), keywords, typical_ids, cohesion, centre, is_new))
+        clusters.append(
+            Cluster(cluster, name, len(rows), keywords, typical_ids, cohesion, centre, is_new, quotes)
+        )
     similarity = found.similarity.astype(np.float32)
     if collection.is_assigned and collection.similarity is not None:
         here, there = np.isin(ids, list(old)), np.isin(list(old), ids)
@@ -100,6 +109,19 @@ def tree_of(collection: Collection) -> list[Join]:
     return [(left, right, round(float(collection.shown(np.array(s))), 6)) for left, right, s in joins]
 
 
+def _captions(given: dict[int, str | None], found: _Traits) -> list[tuple[str, list[str]]]:
+    """Each cluster's name and quotes."""
+    wording, names, taken = found.wording, [], set(filter(None, given.values()))
+    phrases = (
+        find_phrases(wording, found.keywords) if wording and not all(given.values()) else [[] for _ in given]
+    )
+    for (cluster, name), own, keywords in zip(given.items(), phrases, found.keywords, strict=True):
+        names.append(name or name_of(own, keywords, cluster, taken))
+        taken.add(names[-1])
+    quotes = find_quotes(wording, names) if wording else [[] for _ in names]
+    return list(zip(names, quotes, strict=True))
+
+
 def _of_texts(collection: Collection, members: list[NDArray]) -> _Traits:
     corpus, settings, k = collection.corpus, collection.settings, len(members)
     if not any(map(len, members)):
@@ -112,8 +134,9 @@ def _of_texts(collection: Collection, members: list[NDArray]) -> _Traits:
     excerpts = [_excerpt(collection, rows, each) for rows in members]
     rows = np.concatenate(excerpts)
     labels = np.repeat(np.arange(k, dtype=np.int32), [len(excerpt) for excerpt in excerpts])
-    opening = max(_OPENING, _EXCERPT_CHARACTERS // max(len(rows), 1))
-    tokens = settings.cutter.cut(corpus.pick(partial(Batch.texts, characters=opening), rows))
+    opening = max(_OPENING, _SMALL_EXCERPT // max(len(rows), 1))
+    texts = corpus.pick(partial(Batch.subjects, characters=opening), rows)
+    tokens = settings.cutter.cut([*map(readable, texts)])
     words = sequences(tokens)
     # Each story counts once in a cluster, through its best-placed copy.
     folded = words.words.folded.hashes().astype(np.uint32).take(words.ids)
@@ -122,8 +145,10 @@ def _of_texts(collection: Collection, members: list[NDArray]) -> _Traits:
     once[kept] = labels[kept]
     voices = np.concatenate([_voices(corpus, *pair) for pair in zip(members, excerpts, strict=True)])
     keywords, profiles = find_keywords(tokens, words, once, voices, k, rules)
+    keywords = with_short_keywords(keywords, tokens, once)
     typical = [part[:TYPICAL] for part in np.split(rows[kept], np.searchsorted(labels[kept], range(1, k)))]
-    return _Traits(keywords, typical, [None] * k, (profiles @ profiles.T).toarray())
+    wording = Wording.of(tokens, words, once, voices, k, settings)
+    return _Traits(keywords, typical, [None] * k, (profiles @ profiles.T).toarray(), wording)
 
 
 def _excerpt(collection: Collection, members: NDArray, size: int) -> NDArray:

@@ -24,7 +24,7 @@ _CANDIDATES = 50
 _PHRASE_DOCUMENTS = 3
 _PHRASE_SHARE = 0.5  # of the documents with its rarer word, those that must hold the phrase
 _PHRASE_BONUS = 1.5  # so that a phrase comes before a word that is mostly a fragment of it
-_DATE_OR_AMOUNT = re.compile(
+DATE_OR_AMOUNT = re.compile(
     r"[\d.,〇零一二三四五六七八九十两]+(?:年|月|日|号|时|点|分|st|nd|rd|th|s|am|pm)[份初底末度]?|[\d.,]+[^\x00-\x7f]*",
     re.I,
 )
@@ -54,7 +54,7 @@ def find_keywords(
     documents = tallied(ids, units.firsts.astype(np.int32), len(example))
     documents.data[:] = np.repeat(voices, np.diff(documents.indptr))
     uses = sparse.group_sums(documents, labels, k)
-    scores = _distinctiveness(uses, np.bincount(labels + 1, voices, minlength=k + 1)[1:])
+    scores = distinctiveness(uses, np.bincount(labels + 1, voices, minlength=k + 1)[1:])
     profiles = sparse.unit_rows(
         csr_array((np.sqrt(np.maximum(scores, 0)), uses.indices, uses.indptr), uses.shape)
     )
@@ -69,10 +69,14 @@ def find_keywords(
     return Keywords([_distinct(forms[term] for term in terms.tolist()) for terms in ranked], profiles)
 
 
+def strict(rules: Rules) -> Rules:
+    """The rules for words that can stand by themselves."""
+    return Rules(rules.stop_words + _weak_words(), rules.kept_words, drop_function_words=True, stems=True)
+
+
 def _units(tokens: Tokens, words: Sequences, rules: Rules) -> _Units:
     text, bounds = tokens
-    strict = Rules(rules.stop_words + _weak_words(), rules.kept_words, drop_function_words=True, stems=True)
-    keys, passes = strict.own_keys(words.words.folded)
+    keys, passes = strict(rules).own_keys(words.words.folded)
     uses = np.flatnonzero(passes[words.ids])
     ids, places = words.ids[uses], words.tokens[uses]
     # A phrase is two Chinese words side by side, or two other words with one space between them.
@@ -94,7 +98,7 @@ def _units(tokens: Tokens, words: Sequences, rules: Rules) -> _Units:
     return _Units(paired(keys[ids]), paired(words.words.hashes[ids]), first, last, firsts)
 
 
-def _distinctiveness(uses: csr_array, sizes: NDArray) -> NDArray[np.float64]:
+def distinctiveness(uses: csr_array, sizes: NDArray) -> NDArray[np.float64]:
     """Each entry's share of its cluster's documents, times its log lift over the other clusters."""
     size = np.repeat(sizes, np.diff(uses.indptr))
     others = np.maximum(sizes.sum() - size, 1)
@@ -159,15 +163,15 @@ def _distinct(candidates: Iterable[tuple[str, str, set[int]]]) -> list[str]:
             break
         if not (
             parts & taken
-            or _DATE_OR_AMOUNT.fullmatch(folded)
-            or any(_overlap(folded, other) for other in chosen)
+            or DATE_OR_AMOUNT.fullmatch(folded)
+            or any(overlap(folded, other) for other in chosen)
         ):
             chosen[folded] = written
             taken |= parts
     return list(chosen.values())
 
 
-def _overlap(first: str, second: str) -> bool:
+def overlap(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     return len(short) > 3 and long.startswith(short) if short.isascii() else short in long
 

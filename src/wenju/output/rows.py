@@ -11,7 +11,7 @@ from wenju.collection.assignments import NOTES, UNASSIGNED, Assignments
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.collection.fields import ADDED, field_names
-from wenju.collection.state import Collection
+from wenju.collection.state import Cluster, Collection
 from wenju.describe.clusters import tree_of
 from wenju.runtime.errors import UsageError
 
@@ -60,15 +60,16 @@ def assignments(collection: Collection, rows: NDArray | None = None) -> Iterator
 
 
 def summary_columns(collection: Collection) -> tuple[str, ...]:
-    return SUMMARY_COLUMNS + (_STORY_COLUMNS if collection.is_stories else ())
+    return SUMMARY_COLUMNS + (_STORY_COLUMNS if collection.is_stories else ("quotes",))
 
 
 def summary(collection: Collection) -> list[tuple[Any, ...]]:
     more = summary_columns(collection)[len(SUMMARY_COLUMNS) :]
-    return [
-        (c.id, c.name, c.size, c.cohesion, ", ".join(c.keywords), *(getattr(c, name) for name in more))
-        for c in collection.clusters
-    ]
+
+    def cells(c: Cluster) -> list[Any]:
+        return [getattr(c, name) for name in more] if collection.is_stories else [" | ".join(c.quotes)]
+
+    return [(c.id, c.name, c.size, c.cohesion, ", ".join(c.keywords), *cells(c)) for c in collection.clusters]
 
 
 def reasons(collection: Collection) -> dict[str, int]:

@@ -75,6 +75,7 @@ def rules_for(corpus: Corpus, settings: Settings) -> Rules:
         short_words=len(corpus.distinct()) < TINY_CORPUS,
         stems=True,
         characters=is_short(corpus),
+        function_characters=True,  # 不好 and 按时 are all that a short complaint may have
     )
 
 

@@ -1,7 +1,9 @@
 """What a reader is told, and what it yields."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from html import unescape
 from typing import Any, NamedTuple
 
 from wenju.runtime.errors import UsageError
@@ -9,6 +11,14 @@ from wenju.runtime.errors import UsageError
 TITLE_LENGTH = 80
 _OPENING = 400
 TITLE_NAMES = ("title", "标题", "Title", "TITLE", "標題", "题目", "headline", "subject")
+# Only tags that lay out text: the <select> of "<select> has no height" is what the title is about.
+_TAGS = r"(?:p|h\d?|br|li|b|em|strong|font|span|div|html|body)"
+_BEFORE_TITLE = re.compile(
+    rf"(?:(?:<[?!][^<>]*>|</?{_TAGS}(?: [^<>]*|/)?>(?! [a-z])"
+    r"|(?:第[一二三1-3][页頁]|前\s?言|序\s?言|引\s?言|导\s?读|摘\s?要|目\s?录)[:：]?(?=\s*\n))\s*)+"
+)
+_ENTITY = re.compile(r"&#?\w+;")
+_LEFTOVERS = re.compile(rf"</{_TAGS}>|<br ?/?>|(?<![ -~])>>+|>>+(?![ -~])|^>>+")
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,11 @@ def plain_spaces(text: str) -> str:
 
 
 def first_line(text: str) -> str:
-    opening = plain_spaces(text[:_OPENING]).lstrip() or text.lstrip()
-    opening = opening[:TITLE_LENGTH]
-    return opening.splitlines()[0].rstrip() if opening else ""
+    """For a title: without markup, and passing over a heading that any text might have."""
+    opening = plain_spaces(text[:_OPENING]).lstrip() or text.lstrip()[:_OPENING]
+    if lead := _BEFORE_TITLE.match(opening):
+        opening = opening[lead.end() :] or opening
+    line = opening[:TITLE_LENGTH].splitlines()[0] if opening else ""
+    if "&" in line or ">" in line:
+        line = _LEFTOVERS.sub(" ", _ENTITY.sub(lambda entity: unescape(entity[0]), line)).strip() or line
+    return line.rstrip()

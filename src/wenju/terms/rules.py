@@ -1,6 +1,6 @@
 """Which terms a word gives: itself or its stem, and its Chinese characters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +45,7 @@ class Rules:
     short_words: bool = True  # of one character
     stems: bool = False
     characters: bool = False
+    function_characters: bool = False  # a dropped function word still gives its characters
 
     @cached_property
     def _dropped(self) -> Hashes:
@@ -81,6 +82,8 @@ class Rules:
             has_own = passes & ((words.lengths > 1) | _among(own, _keys(self.kept_words)))
         if not self.characters:
             return Terms(offsets(has_own).astype(np.int32), own[has_own])
+        if self.function_characters:
+            passes = passes | ~_among(words.hashes(), replace(self, drop_function_words=False)._dropped)
         counted = (_classes(words) >= RARE_HAN) & np.repeat(passes, words.lengths)
         characters_before = offsets(counted)[words.starts]
         keys = np.insert(words.codes[counted].astype(np.int64), characters_before[:-1][has_own], own[has_own])

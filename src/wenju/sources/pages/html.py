@@ -12,6 +12,7 @@ from wenju.sources.decoding import decode_file, doubt_about
 from wenju.sources.items import Item
 from wenju.sources.limits import PAGE_NESTING, read_whole
 from wenju.sources.origin import Origin
+from wenju.sources.pages.headlines import without_site
 from wenju.sources.pages.sites import site_of
 
 _DATE_TAG = (
@@ -33,6 +34,12 @@ _SELF_CLOSED = re.compile(
 _GUIDES = re.compile(r"<r[tp]\b[^<>]*+>[^<]*+|</?r(?:uby|[btp])\b[^<>]*+>", re.IGNORECASE)
 _SIGN_OF_HTML = re.compile(r"</[a-z]\w*>|<(?:br|p|hr)\s*/?>|<(?:img|a|p|div)\s+\w+=", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
+_SENTENCE_END = re.compile(r"。|\.</p>")
+_TEASER = re.compile(
+    r"\n(?:<\w+>)?(?:(?:阅读|閱讀)?[上下]一篇(?:文章)?"
+    r"|(?:Next|Previous) (?:article|story|post)|Read next|Up next)"
+    r"[:：]?(?:</\w+>)?\s*+(?:<\w+>)?<a href=[^\n]*+(?:\n++<p>[^\n]{0,300}+(?![^\n]))?"
+)
 _NEEDS_NO_END = re.compile(r"a|area|[bh]r|col|d[dt]|img|input|li|link|meta|option|p|path|source|t[dhr]|wbr")
 
 
@@ -51,7 +58,8 @@ def read_html(
     # Damage outside the main text does no harm.
     yield from list(doubt_about(text, origin.name)) or doubts
     date = _stated_date(tree) or date_in(origin.name) or date_in(text[:_DATELINE_CHARACTERS]) or fetched
-    yield origin.document(text, title, date, page=True, site=site_of(tree, html, address, origin.name))
+    site = site_of(tree, html, address, origin.name)
+    yield origin.document(text, without_site(title, text), date, page=True, site=site)
 
 
 def declared_charset(data: bytes) -> str | None:
@@ -118,9 +126,15 @@ def _main_text(tree: Any, title: str) -> str:
             list_bullets=False,
             alt_texts=False,
         )
-        if text := "\n".join(_without_link_lines(marked, title)):
+        if text := "\n".join(_without_link_lines(_without_teasers(marked), title)):
             return unescape(text)
     return title
+
+
+def _without_teasers(marked: str) -> str:
+    """Drop "next article" with its link and its summary. Above the article, what follows is no summary."""
+    article = _SENTENCE_END.search(marked)
+    return marked[: article.end()] + _TEASER.sub("", marked[article.end() :]) if article else marked
 
 
 def _without_link_lines(marked: str, title: str) -> Iterator[str]:
