@@ -83,9 +83,9 @@ def ask(options: argparse.Namespace) -> None:
         found = list(trials(name, path, options.old, options.documents, rng))
         rng.shuffle(found)
         for *answer, question in found:
-            print(len(key), question)
+            print(len(key), question, flush=True)
             key.append(answer)
-    options.key.write_text(json.dumps(key))
+        options.key.write_text(json.dumps(key))
 
 
 def score(options: argparse.Namespace) -> None:

@@ -14,7 +14,7 @@ _PARTS = 3
 _WIDEST = 40  # a Chinese character is two wide
 _SUBJECT_WORDS = 3  # a name with so many is full
 # Of the first part's worth, what a later one needs while the name is short of words, and once it is full.
-_TO_FILL, _TO_ADD = 0.05, 0.55
+_TO_FILL, _TO_ADD = 0.05, 0.3
 _SAID_ALREADY = 0.6  # what a part keeps of its worth if the earlier parts cover all its texts
 
 
@@ -68,7 +68,7 @@ def _by_gain(phrases: Sequence[Phrase]) -> Iterator[tuple[Phrase, float]]:
         best = max(phrases, key=gain)
         yield best, gain(best)
         covered |= best.texts
-        phrases = [p for p in phrases if not (p.subjects & best.subjects or overlap(p.folded, best.folded))]
+        phrases = [p for p in phrases if not (p.words & best.words or overlap(p.folded, best.folded))]
 
 
 def _joined(parts: Sequence[str]) -> str:

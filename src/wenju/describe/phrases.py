@@ -12,7 +12,7 @@ from wenju.describe.wording import Role, Wording
 from wenju.terms.strings import Strings
 from wenju.tokens import characters
 
-_LEAST_SCORE = 0.03  # of the best head's; a word below that is in the cluster by chance
+_LEAST_SCORE = 0.015  # of the best head's; a word below that is in the cluster by chance
 _MOST_WORDS = 5
 _NEGATION_REACH = 2  # words
 _PER_HEAD = 4  # phrases that are kept, beside the word itself
@@ -45,6 +45,7 @@ class Phrase(NamedTuple):
     folded: str
     worth: float
     subjects: frozenset[int]  # the keys of its words that are subjects
+    words: frozenset[int]  # and of the minor ones too
     texts: frozenset[int]  # those of the cluster that use its head
 
 
@@ -78,17 +79,17 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
         Strings.cut(wording.tokens.text.codes, starts, ends).texts(),
     )
     users = _users(wording, is_head)
-    subjects = np.where(wording.roles == Role.SUBJECT, wording.keys, 0)
+    keyed = [np.where(wording.roles >= role, wording.keys, 0) for role in (Role.SUBJECT, Role.MINOR)]
     columns = (*runs[:2], wording.clusters[runs.first], wording.keys[runs.head], runs.worth)
     for place, (first, last, cluster, head, worth) in enumerate(
         zip(*(c.tolist() for c in columns), strict=True)
     ):
-        keys = frozenset(subjects[first : last + 1].tolist()) - {0}
+        subjects, words = (frozenset(keys[first : last + 1].tolist()) - {0} for keys in keyed)
         shown = characters.visible(written[place])
         if width(shown) <= (_WIDEST if shown.isascii() else _WIDEST // 2) and not DATE_OR_AMOUNT.fullmatch(
             folded[place]
         ):
-            found[cluster].append(Phrase(shown, folded[place], worth, keys, users[cluster, head]))
+            found[cluster].append(Phrase(shown, folded[place], worth, subjects, words, users[cluster, head]))
     return found
 
 
@@ -111,7 +112,9 @@ def _recurring(wording: Wording, is_head: NDArray[np.bool_], strictness: _Strict
         uses, support = _support(wording, ids, first, first + length, negated)
         examples = first[_commonest_spellings(wording, ids, first, first + length)]
         words = examples[:, None] + np.arange(length + 1)
-        fit = np.flatnonzero(is_head[words].any(axis=1) & np.isin(wording.roles[words[:, -1]], _CLOSES))
+        stutters = (np.diff(np.sort(wording.forms[words]), axis=1) == 0).any(axis=1)  # 不错不错
+        is_closed = np.isin(wording.roles[words[:, -1]], _CLOSES)
+        fit = np.flatnonzero(is_head[words].any(axis=1) & is_closed & ~stutters)
         yield _valued(wording, words[fit], is_head, uses[fit], support[fit], strictness)
         goes_on = (uses[ids] >= 2) & follows[first + length + 1]
         first, hashes = first[goes_on], hashes[goes_on]
