@@ -37,7 +37,9 @@ def _parts(phrases: Sequence[Phrase]) -> tuple[list[str], int]:
     chosen, worths = zip(*_by_gain(phrases), strict=True)
     needed = 1
     while needed < min(len(chosen), _PARTS):
-        is_full = sum(len(phrase.subjects) for phrase in chosen[:needed]) >= _SUBJECT_WORDS
+        is_full = (
+            chosen[0].covers or sum(len(phrase.subjects) for phrase in chosen[:needed]) >= _SUBJECT_WORDS
+        )
         if worths[needed] < (_TO_ADD if is_full else _TO_FILL) * worths[0]:
             break
         needed += 1

@@ -13,6 +13,7 @@ from wenju.terms.strings import Strings
 from wenju.tokens import characters
 
 _LEAST_SCORE = 0.015  # of the best head's; a word below that is in the cluster by chance
+_COVERING = 0.97  # of a cluster's texts
 _MOST_WORDS = 5
 _NEGATION_REACH = 2  # words
 _PER_HEAD = 4  # phrases that are kept, beside the word itself
@@ -47,6 +48,7 @@ class Phrase(NamedTuple):
     subjects: frozenset[int]  # the keys of its words that are subjects
     words: frozenset[int]  # and of the minor ones too
     texts: frozenset[int]  # those of the cluster that use its head
+    covers: bool  # it has several words, and nearly all the cluster's texts hold them just so
 
 
 class _Runs(NamedTuple):
@@ -54,6 +56,7 @@ class _Runs(NamedTuple):
     last: NDArray
     head: NDArray
     worth: NDArray
+    support: NDArray  # the texts that hold it; 0 for a single word
 
 
 def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phrase]]:
@@ -78,6 +81,7 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
         wording.written(starts, ends),
         Strings.cut(wording.tokens.text.codes, starts, ends).texts(),
     )
+    covers = (runs.support >= _COVERING * wording.sizes[wording.clusters[runs.first]]).tolist()
     users = _users(wording, is_head)
     keyed = [np.where(wording.roles >= role, wording.keys, 0) for role in (Role.SUBJECT, Role.MINOR)]
     columns = (*runs[:2], wording.clusters[runs.first], wording.keys[runs.head], runs.worth)
@@ -89,7 +93,9 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
         if width(shown) <= (_WIDEST if shown.isascii() else _WIDEST // 2) and not DATE_OR_AMOUNT.fullmatch(
             folded[place]
         ):
-            found[cluster].append(Phrase(shown, folded[place], worth, subjects, words, users[cluster, head]))
+            found[cluster].append(
+                Phrase(shown, folded[place], worth, subjects, words, users[cluster, head], covers[place])
+            )
     return found
 
 
@@ -148,10 +154,10 @@ def _valued(
     worth /= np.sqrt(np.maximum(np.count_nonzero(roles == Role.SUBJECT, axis=1) - 1, 1))  # two make a name
     worth *= (support / users) ** strictness.power * (rarest / users) ** _COVERAGE_POWER * support / uses
     if length == 1:
-        return _Runs(head, head, head, worth * strictness.lone_word)
+        return _Runs(head, head, head, worth * strictness.lone_word, 0 * support)
     sizes = wording.sizes[wording.clusters[head]]
     least = np.maximum(strictness.least_share * users, np.where(sizes < _SMALL_CLUSTER, 2, 3))
-    return _Runs(*(column[support >= least] for column in (words[:, 0], words[:, -1], head, worth)))
+    return _Runs(*(column[support >= least] for column in (words[:, 0], words[:, -1], head, worth, support)))
 
 
 def _negated(wording: Wording) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
