@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -18,7 +19,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from support import ENGLISH, SEARCHED, SEARCHES, TABLES, WENJU, content, news
+from support import ENGLISH, ROOT, SEARCHED, SEARCHES, TABLES, WENJU, content, news
 
 import wenju
 from wenju.search.phrases import PhraseFinder
@@ -128,6 +129,14 @@ def test_similar_documents_are_those_of_the_library_with_copies_folded(serve, tm
     )
 
 
+def test_with_vectors_similar_documents_go_by_them(serve, tmp_path):
+    texts = news()[0]
+    vectors = np.random.default_rng(0).normal(size=(len(texts), 32))
+    vectors[59] = vectors[0] + 0.6 * vectors[59]
+    (result := wenju.cluster(texts, 3, vectors=vectors)).save(tmp_path / "out")
+    assert serve(tmp_path / "out").ask("similar", id=result.ids[0])["id"][0] == result.ids[59]
+
+
 @pytest.mark.parametrize("quick_views", [0, 500])
 def test_each_edit_is_that_of_the_library(saved, monkeypatch, quick_views):
     monkeypatch.setattr(session, "_QUICK_VIEWS", quick_views)
@@ -155,6 +164,18 @@ def test_each_edit_is_that_of_the_library(saved, monkeypatch, quick_views):
     assert wenju.load(saved).clusters == twin.clusters
     assert "doctors" in (saved / "report.html").read_text("utf-8")
     assert "doctors" in {cell for row in book["summary"].values for cell in row}
+
+
+def test_a_result_of_format_1_is_served_and_edited(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(session, "_QUICK_VIEWS", 0)
+    path = shutil.copytree(ROOT / "tests/saved/format-1", tmp_path / "old")
+    client, old = serve(path), wenju.load(path)
+    assert sorted(client.ids()) == sorted(old.ids)
+    client.edit("rename", cluster=old.clusters[0].id, name="renamed")
+    assert (
+        client.ask("pile")["summary"]["clusters"][0]["name"] == wenju.load(path).clusters[0].name == "renamed"
+    )
+    assert "renamed" in (path / "assignments.csv").read_text("utf-8")
 
 
 def test_without_the_token_or_from_elsewhere_nothing_is_shown_or_changed(serve, saved):
@@ -233,18 +254,21 @@ def test_correcting_in_the_browser(serve, visit, dated):
     wanted = {row["id"] for n, row in enumerate(rows) if "医生" in row["text"] and n % 20 >= 3}
     expect(page.locator(".found")).to_have_text(f"{len(wanted)} in all")
     act("Make a cluster…", "doctors")
-    expect(page.locator(".chosen h3")).to_have_text("doctors")
+    expect(page.locator(".current h3")).to_have_text("doctors")
     assert {row.id for row in wenju.load(path).members("doctors")} == wanted
     page.locator("#documents input").first.check()
     expect(page.locator(".actions")).to_contain_text("1 selected")
     act("Move to…", target="-1")
     expect(page.locator(".found")).to_have_text(f"{len(wanted) - 1} in all")
+    with page.expect_download() as download:
+        page.get_by_text("Download workbook").click()
+    assert "summary" in openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
     page.locator("#documents .document").first.click()
     expect(page.locator("#reader dl")).to_contain_text("stars")
     page.go_back()
     with wenju.editing(path) as result:
         result.add(ENGLISH).rename("doctors", "from a shell")
-    expect(page.locator(".chosen h3")).to_have_text("from a shell")
+    expect(page.locator(".current h3")).to_have_text("from a shell")
     expect(page.locator(".statistic strong").first).to_have_text(str(len(result.ids)))
 
 
@@ -262,6 +286,6 @@ def test_looking_inside_a_cluster_and_keeping_a_subtopic(serve, visit, result, t
     page.get_by_text("Make a cluster…").click()
     page.fill("#question input", "part")
     page.keyboard.press("Enter")
-    expect(page.locator(".chosen h3")).to_have_text("part")
+    expect(page.locator(".current h3")).to_have_text("part")
     part = wenju.cluster(result, where="cluster=0").members(0)
     assert {row.id for row in wenju.load(tmp_path / "out").members("part")} == {row.id for row in part}

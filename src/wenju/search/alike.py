@@ -7,7 +7,8 @@ from scipy.sparse import csr_array
 from wenju.neighbors.match_kernels import Matches
 from wenju.neighbors.matches import top_matches
 from wenju.neighbors.near import Dated, heaviest, near_matches, pair_products
-from wenju.search.similar import Finder
+from wenju.search.meaning import MeaningFinder
+from wenju.search.similar import Finder, Question
 
 SHOWN = 5
 NEIGHBOURS = 10  # enough to leave five when some are copies, and to shape the map
@@ -15,6 +16,7 @@ _LEAST_COSINE = 0.15  # unrelated articles reach 0.1 on common words alone
 _COPY_COSINE = 0.9  # a reprint with another byline stays above this
 _EXACT_ROWS = 4_000  # the exact search grows with the square of the rows
 _SEARCHED_TERMS = 32  # of each row, in the quicker search
+_CANDIDATES = 60  # for one document: enough that five are left once reprints are folded
 
 Alike = tuple[int, float, int]  # a row, its cosine, and how many copies of it are left out
 
@@ -55,19 +57,29 @@ def alike(neighbours: Matches, sizes: NDArray | None = None) -> list[list[Alike]
     return lists
 
 
-def alike_among(finder: Finder, row: int, candidates: int) -> list[Alike]:
-    """As `alike`, for one document among all of a corpus. Copies are counted among so many of the nearest."""
+def alike_among(finder: Finder, row: int) -> list[Alike]:
+    """As `alike`, for one document among all of a corpus."""
+    near, sizes = (_near_in_meaning if isinstance(finder, MeaningFinder) else _near_in_words)(finder, row)
+    rows = np.append(row, near)
+    neighbours = finder.neighbours(finder.vectors(rows, finder.index.space), len(rows))
+    matches = alike(neighbours, np.append(1, sizes))[0]
+    return [(int(rows[place]), cosine, copies) for place, cosine, copies in matches]
+
+
+def _near_in_words(finder: Finder, row: int) -> tuple[NDArray, NDArray]:
+    """The nearest rows, and how many exact copies each stands for: those could otherwise be all of them."""
     corpus, index = finder.corpus, finder.index
     scores = index.scores(index.space.vectors(corpus.counts(np.array([row]))))
     scores[row] = 0
     near = np.flatnonzero(scores >= _LEAST_COSINE)
-    # One document stands for its exact copies, which could otherwise be all of the candidates.
     _, firsts, sizes = np.unique(corpus.keys[near], return_index=True, return_counts=True)
-    best = np.argsort(-scores[near[firsts]], kind="stable")[:candidates]
-    rows, sizes = np.append(row, near[firsts[best]]), np.append(1, sizes[best])
-    matrix = finder.vectors(rows, index.space).matrix
-    matches = alike(top_matches(matrix, matrix, len(rows), np.arange(len(rows), dtype=np.int32)), sizes)[0]
-    return [(int(rows[place]), cosine, copies) for place, cosine, copies in matches]
+    best = np.argsort(-scores[near[firsts]], kind="stable")[:_CANDIDATES]
+    return near[firsts[best]], sizes[best]
+
+
+def _near_in_meaning(finder: Finder, row: int) -> tuple[NDArray, NDArray]:
+    matches = finder.answer(Question(to=finder.corpus.ids_of(np.array([row]))[0], n=_CANDIDATES))
+    return finder.corpus.find([match.id for match in matches]), np.ones(len(matches), np.int64)
 
 
 def _copy_groups(neighbours: Matches) -> NDArray[np.intp]:

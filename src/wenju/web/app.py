@@ -1,14 +1,12 @@
 """The addresses that the page uses, and the checks that keep everyone else out."""
 
-import io
-import re
 import secrets
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, redirect, request, send_file
+from flask import Flask, Response, abort, redirect, request
 from werkzeug.exceptions import HTTPException
 
 from wenju.output.jsontext import json_bytes
@@ -20,6 +18,7 @@ from wenju.web.questions import Question
 from wenju.web.session import Session
 
 _MOST_REQUEST_BYTES = 8 << 20
+_WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",  # the page's own policy is in the page
@@ -67,9 +66,7 @@ def make_app(session: Session, port: int, token: str, ticket: str) -> Flask:
     def workbook() -> Response:
         with tempfile.TemporaryDirectory(prefix="wenju-") as folder:
             session.current().result.export(path := Path(folder, "workbook.xlsx"))
-            content = io.BytesIO(path.read_bytes())
-        name = re.sub(r"[^\w.-]", "_", session.path.resolve().name)
-        return send_file(content, as_attachment=True, download_name=f"{name}.xlsx")
+            return Response(path.read_bytes(), mimetype=_WORKBOOK_TYPE)
 
     @app.errorhandler(WenjuError)
     def refuse(error: WenjuError) -> Response:
@@ -103,6 +100,7 @@ def _answers(session: Session) -> dict[str, Callable[[Question], Any]]:
         "pile": pile,
         "revision": lambda _: session.current().revision,
         "breakdowns": lambda question: session.explorer(question).breakdowns(),
+        "columns": lambda question: session.explorer(question).catalogue.columns(),
         "dots": lambda question: session.explorer(question).dots(),
         "find": lambda question: session.explorer(question).find(question),
         "read": lambda question: session.explorer(question).read(question.id),

@@ -12,6 +12,7 @@ from wenju.collection.batch import Batch
 from wenju.collection.state import Collection
 from wenju.output.report.building import days_of
 from wenju.output.report.mapping import Atlas
+from wenju.search.meaning import finder_for
 from wenju.search.phrases import PhraseFinder
 from wenju.search.similar import Finder
 from wenju.sources import conditions
@@ -61,7 +62,10 @@ class Catalogue:
 
     def finder(self) -> Finder:
         def indexed() -> Finder:
-            finder = Finder(self._corpus, self._collection.settings, folder.search_folder(self._corpus))
+            corpus, settings = self._corpus, self._collection.settings
+            # If only a sample was embedded, comparing by meaning would first have to embed the rest.
+            is_sampled = settings.model is not None and any(corpus.each(_lacks_embeddings, corpus.sizes))
+            finder = (Finder if is_sampled else finder_for)(corpus, settings, folder.search_folder(corpus))
             _ = finder.index
             return finder
 
@@ -103,3 +107,7 @@ class Catalogue:
     def meeting(self, condition: conditions.Condition) -> NDArray[np.bool_]:
         column = self.column(condition.column)
         return self._memo.get(condition, lambda: column.distinct_meeting(condition))[column.codes]
+
+
+def _lacks_embeddings(batch: Batch, sizes: NDArray) -> bool:
+    return not np.count_nonzero(batch.embeddings()[sizes > 0], axis=1).all()

@@ -23,7 +23,6 @@ _LISTED_CHARACTERS = 50_000  # of each text in a list, in which the page looks f
 _MOST_LISTED = 5_000
 _VALUES_OFFERED = 200
 _FIELD_CHARACTERS = 500
-_CANDIDATES = 60  # for similar documents: enough that five are left once copies are folded
 
 
 class Explorer:
@@ -33,8 +32,7 @@ class Explorer:
         self.catalogue: Catalogue = earlier.catalogue if earlier and is_reusable else Catalogue(collection)
 
     def pile(self) -> dict[str, Any]:
-        more = {"columns": self.catalogue.columns(), "drawn": len(self.catalogue.drawn)}
-        return payload.pile_sections(self._report()) | more
+        return payload.pile_sections(self._report()) | {"drawn": len(self.catalogue.drawn)}
 
     def breakdowns(self) -> dict[str, Any]:
         collection = self.collection
@@ -90,7 +88,7 @@ class Explorer:
     def similar(self, name: str) -> dict[str, Any]:
         own = self.collection.corpus.find([name])
         is_comparable = own[0] >= 0 and not self.collection.is_table
-        matches = alike_among(self.catalogue.finder(), int(own[0]), _CANDIDATES) if is_comparable else []
+        matches = alike_among(self.catalogue.finder(), int(own[0])) if is_comparable else []
         rows, cosines, copies = zip(*matches, strict=True) if matches else ((), (), ())
         return self._documents(np.array(rows, np.intp), _LISTED_CHARACTERS) | {
             "similarity": cosines,

@@ -1,6 +1,7 @@
 """Listen on this machine only, behind a random token."""
 
 import errno
+import logging
 import os
 import secrets
 import socket
@@ -37,6 +38,7 @@ def serving(path: Path, port: int = 0, jobs: int | None = None) -> Iterator[Addr
     with _listening(port) as listener, closing(Session(path, jobs)) as session:
         port, token, ticket = listener.getsockname()[1], secrets.token_urlsafe(24), secrets.token_urlsafe(24)
         app = make_app(session, port, token, ticket)
+        app.logger = logging.Logger(__name__)  # its own, which goes to standard error
         server = make_server(_LOOPBACK, port, app, True, request_handler=_QuietHandler, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=[_STOP_SECONDS], daemon=True).start()
         threading.Thread(target=session.prepare, daemon=True).start()
@@ -44,6 +46,7 @@ def serving(path: Path, port: int = 0, jobs: int | None = None) -> Iterator[Addr
             yield Addresses(f"http://{_LOOPBACK}:{port}/{token}/", f"http://{_LOOPBACK}:{port}/{ticket}")
         finally:
             server.shutdown()
+            app.logger.disabled = True  # Requests that are still running will fail as Python shuts down.
 
 
 def _listening(port: int) -> socket.socket:

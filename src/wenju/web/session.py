@@ -14,6 +14,7 @@ from wenju.runtime.errors import UsageError, WenjuError
 from wenju.runtime.notices import notice
 from wenju.web.explorer import Explorer
 from wenju.web.questions import Question
+from wenju.web.unpacked import keep_unpacked
 
 _QUICK_VIEWS = 500  # documents. Up to here the CSV and report are written before an edit answers
 _REST_SECONDS = 1.5  # after an edit, so that writing them does not slow the page that shows it
@@ -30,13 +31,13 @@ class Session:
         self.path, self.jobs = path, jobs
         self._lock, self._views_lock = threading.RLock(), threading.Lock()
         self._timer: threading.Timer | None = None
-        self._state = self._state_of(api.load(path, jobs=jobs), None)
+        self._state = self._state_of(self._load(), None)
 
     def current(self) -> State:
         """The result as its folder now has it."""
         with self._lock:
             if saving.revision_of(self.path) != self._state.revision:
-                self._state = self._state_of(api.load(self.path, jobs=self.jobs), self._state.explorer)
+                self._state = self._state_of(self._load(), self._state.explorer)
             return self._state
 
     def explorer(self, question: Question) -> Explorer:
@@ -75,7 +76,8 @@ class Session:
 
     def prepare(self) -> None:
         """Work out ahead what the first search and the first similar documents would wait for."""
-        with suppress(WenjuError), threads.use(self.jobs):  # The request that needs it will report a fault.
+        # The request that needs it will report a fault. RuntimeError means that Python is shutting down.
+        with suppress(WenjuError, RuntimeError), threads.use(self.jobs):
             explorer = self.current().explorer
             explorer.catalogue.phrases().holding("a")
             if not explorer.collection.is_table:
@@ -86,6 +88,11 @@ class Session:
             if self._timer:
                 self._timer.cancel()
                 self._write_views()
+
+    def _load(self) -> Clustering:
+        result = api.load(self.path, jobs=self.jobs)
+        keep_unpacked(unwrapped(result).corpus)
+        return result
 
     @contextmanager
     def _views_put_off(self) -> Iterator[None]:

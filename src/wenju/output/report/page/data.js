@@ -6,8 +6,16 @@ const PALETTE = `#3b7dd8 #ee8434 #2fa67a #dc4f63 #9168d4 #22c0dc #e0bd1c #f08ccb
   #4b45c6 #b0268f #0f7480 #7d7f1a #a3b8ff #ffb48f #7fe0b8 #a82a1f #d3a6f5 #1f7a2e`.split(/\s+/);
 export const GREY = "#8d96a3";
 
-// `dots` and `breakdowns` come after the rest, and are null until then.
-export const data = { pile: null, clusters: [], found: null, opened: null, dots: null, breakdowns: null };
+// `dots`, `breakdowns` and `columns` come after the rest, and are null until then.
+export const data = {
+  pile: null,
+  clusters: [],
+  found: null,
+  opened: null,
+  dots: null,
+  breakdowns: null,
+  columns: null,
+};
 let clusterById = new Map();
 
 export function setPile(pile) {

@@ -101,7 +101,7 @@ function hitsByCluster() {
 
 function chosenCluster({ id, colour, keywords, quotes }) {
   const facts = [el("h3", {}, clusterLabel(id)), keywordChips(keywords), quoteList(quotes)];
-  return el("div.card.cluster.chosen", { style: { "--colour": colour } }, facts, clusterActions(id));
+  return el("div.card.cluster.current", { style: { "--colour": colour } }, facts, clusterActions(id));
 }
 
 export function documentsSection() {

@@ -2,7 +2,7 @@
 import { ask, labelled } from "./asking.js";
 import { clusterOf, data, nameOf } from "./data.js";
 import { el } from "./dom.js";
-import { button, clusterOptions, say, select } from "./parts.js";
+import { button, clusterOptions, say, select, showFault } from "./parts.js";
 import { visit } from "./place.js";
 import { source } from "./sources.js";
 import { BLANK_VIEW, go, isFiltered, view } from "./store.js";
@@ -12,7 +12,7 @@ const isEditable = () => source.isLive && view.inside === null;
 const nameField = (value) =>
   labelled(t("name"), el("input.control", { type: "text", name: "name", value, required: true }));
 const targetField = (options) => labelled(t("cluster"), select(options, null, { name: "target" }));
-let isEditing = false;
+export let isEditing = false;
 
 /** `revision` is the one that the reader saw: the server refuses an edit that was meant for another. */
 async function edit(change, nextView = () => ({})) {
@@ -25,7 +25,7 @@ async function edit(change, nextView = () => ({})) {
     await go({ picked: [], ...nextView(done) }, { replace: true });
     say(t(change.action === "undo" ? "undone" : done.moved ? "moved" : "saved", { count: done.moved }));
   } catch (error) {
-    say(error.message, "fault");
+    showFault(error);
   }
   isEditing = false;
 }
@@ -40,13 +40,24 @@ function editButton(action, { title, fields, details, nextView }) {
   return button(t(action), onclick, { "data-key": action });
 }
 
+async function downloadWorkbook() {
+  const patience = say(t("working"), "busy");
+  try {
+    const href = URL.createObjectURL(await source.workbook());
+    el("a", { href, download: `${document.title}-clusters.xlsx` }).click();
+    patience.remove();
+  } catch (error) {
+    showFault(error);
+  }
+}
+
 export function pileActions() {
   if (!isEditable()) return null;
   const { lastEdit, revision } = data.pile;
   const onclick = () => edit({ action: "undo", revision });
   return [
     button(t("undo"), onclick, { id: "undo", disabled: !lastEdit, title: lastEdit }),
-    el("a.control", { href: "workbook.xlsx", download: true }, t("workbook")),
+    button(t("workbook"), downloadWorkbook),
   ];
 }
 

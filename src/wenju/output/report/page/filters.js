@@ -2,7 +2,7 @@
 import { ask, labelled } from "./asking.js";
 import { data } from "./data.js";
 import { el } from "./dom.js";
-import { button, say, select } from "./parts.js";
+import { button, select, showFault } from "./parts.js";
 import { source } from "./sources.js";
 import { isFiltered, NO_FILTER, setFilter, view } from "./store.js";
 import { t } from "./strings.js";
@@ -46,16 +46,19 @@ async function addCondition({ target }) {
   target.value = "";
   try {
     const facts = await source.column(column);
-    const conditions = await (facts.first ? askForDates : askForValue)(column, facts);
+    const conditions = await (facts.first ? askForDates : askForValue)(
+      /[=<>~!≠≤≥＝＜＞～！]/.test(column) ? `"${column}"` : column,
+      facts,
+    );
     if (conditions) await setFilter({ where: [...new Set([...view.where, ...conditions])] });
   } catch (error) {
-    say(error.message, "fault");
+    showFault(error);
   }
 }
 
 export function columnFilter() {
-  if (!source.isLive) return null;
-  const options = [["", t("addFilter")], ...data.pile.columns.map((name) => [name, name])];
+  if (!data.columns?.length) return null;
+  const options = [["", t("addFilter")], ...data.columns.map((name) => [name, name])];
   return select(options, "", { "aria-label": t("addFilter"), onchange: addCondition });
 }
 

@@ -41,12 +41,22 @@ export function headline() {
   ];
 }
 
+let searchedQuery = "";
+
+/** Shows a query that came from elsewhere, such as Back, but leaves alone what is being typed. */
+export function drawSearchField() {
+  const field = Object.assign(byId("search"), { placeholder: t("search"), ariaLabel: t("search") });
+  if (view.query !== searchedQuery) field.value = view.query;
+  searchedQuery = view.query;
+}
+
 /** The field is made once, so that drawing the page never disturbs typing. */
 export function startSearchField() {
   const field = byId("search");
   let timer;
   async function search() {
     clearTimeout(timer);
+    searchedQuery = field.value;
     // One search is one step back, however it was typed.
     await setFilter({ query: field.value }, { replace: Boolean(view.query && field.value) });
     if (field.value) byId("documents").scrollIntoView();

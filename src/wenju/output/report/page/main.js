@@ -3,18 +3,19 @@ import { breakdownsSection } from "./breakdowns.js";
 import { clusterOf, data, setPile } from "./data.js";
 import { DOCUMENTS_AT_FIRST, documentsSection } from "./documents.js";
 import { byId, el, refill } from "./dom.js";
+import { isEditing } from "./editing.js";
 import { evidenceSection } from "./evidence.js";
-import { headline, isDark, prefersDark, startSearchField, switches } from "./header.js";
+import { drawSearchField, headline, isDark, prefersDark, startSearchField, switches } from "./header.js";
 import { mapSection, refreshMap } from "./map.js";
 import { cardsSection, pileSection, profilesSection } from "./overview.js";
-import { say } from "./parts.js";
+import { say, showFault } from "./parts.js";
 import { currentPlace, restorePlace, startNotingPlace, visit } from "./place.js";
 import { drawReader, startReader } from "./reader.js";
 import { skippedSection } from "./skipped.js";
 import { source, UNASSIGNED } from "./sources.js";
 import { go, isFiltered, subscribe, view } from "./store.js";
 import { storiesSection } from "./stories.js";
-import { language, t, translated } from "./strings.js";
+import { language, t } from "./strings.js";
 import { treeSection } from "./tree.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -27,7 +28,7 @@ const SECTIONS = {
   map: [mapSection, () => [data.dots, String(view.axes)]],
   overview: [cardsSection, () => [view.cards]],
   profiles: [profilesSection, () => []],
-  documents: [documentsSection, () => [data.found, String(view.picked)]],
+  documents: [documentsSection, () => [data.found, String(data.columns), String(view.picked)]],
   tree: [treeSection, () => []],
   breakdowns: [breakdownsSection, () => [data.breakdowns, view.cluster]],
   evidence: [evidenceSection, () => []],
@@ -65,23 +66,22 @@ function draw() {
   const shown = Object.keys(SECTIONS).filter((id) => !byId(id).hidden);
   const link = (id) => el("button.link", { onclick: () => visit(id) }, t(id));
   ifChanged("contents", [...always, String(shown)], () => refill(byId("contents"), shown.map(link)));
-  ifChanged("search", [view.query], () => Object.assign(byId("search"), { value: view.query }));
-  Object.assign(byId("search"), { placeholder: t("search"), ariaLabel: t("search") });
+  drawSearchField();
   ifChanged("reader", [language(), data.opened], drawReader);
   refreshMap();
   if (placeBefore) restorePlace(placeBefore);
 }
 
-/** The map and the breakdowns take longest, and nothing else waits for them. */
-function loadCharts(pile) {
-  Object.assign(data, { dots: null, breakdowns: null });
+/** These take longest, and nothing else waits for them. */
+function loadSlowParts(pile) {
+  Object.assign(data, { dots: null, breakdowns: null, columns: null });
   const load = async (name) => {
     const answer = await source[name]();
     if (data.pile !== pile) return;
     data[name] = answer;
     if (data.found) draw();
   };
-  return Promise.all(["dots", "breakdowns"].map(load)).catch(showFault);
+  return Promise.all(["dots", "breakdowns", "columns"].map(load)).catch(showFault);
 }
 
 /** Fetches `data[name]`, unless it is there for the same inputs. */
@@ -102,8 +102,8 @@ async function loadPile() {
   const isGone = view.cluster !== null && view.cluster !== UNASSIGNED && !clusterOf(view.cluster);
   if (isGone) go({ cluster: null }, { replace: true });
   if (isChanged && !pile.table) go({ box: [] }, { replace: true });
-  const charts = loadCharts(pile);
-  if (!source.isLive) await charts;
+  const slowParts = loadSlowParts(pile);
+  if (!source.isLive) await slowParts;
 }
 
 async function load() {
@@ -119,10 +119,6 @@ async function load() {
     ensure("found", [pile, cluster, query, where, box, axes, count], () => source.find(count).catch(nothing)),
     ensure("opened", [pile, id], async () => (id ? source.read(id) : null)),
   ]);
-}
-
-function showFault(error) {
-  say(translated(error.message), "fault");
 }
 
 async function update(place) {
@@ -155,7 +151,7 @@ function queueUpdate(place) {
 async function watchRevision() {
   const revision = await source.revision().catch(() => null);
   await updates;
-  if (revision && data.pile && revision !== data.pile.revision) {
+  if (revision && !isEditing && data.pile && revision !== data.pile.revision) {
     data.pile.isStale = true;
     await queueUpdate();
   }

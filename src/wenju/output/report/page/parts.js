@@ -4,7 +4,7 @@ import { byId, el } from "./dom.js";
 import { visit } from "./place.js";
 import { UNASSIGNED } from "./sources.js";
 import { go, setFilter, view } from "./store.js";
-import { t } from "./strings.js";
+import { t, translated } from "./strings.js";
 
 export async function browse(filter) {
   await setFilter({ ...filter, document: "" });
@@ -97,3 +97,5 @@ export function say(message, kind = "done") {
   if (kind === "done") setTimeout(() => line.remove(), 4000);
   return line;
 }
+
+export const showFault = (error) => say(translated(error.message), "fault");

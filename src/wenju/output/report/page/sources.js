@@ -2,13 +2,14 @@
 //
 //   pile()            the clusters and totals
 //   breakdowns()      the clusters against other columns
+//   columns()         the names of those that can be filtered by
 //   dots()            the documents on the map, column by column
 //   find(count)       what passes the view's filters: {count, byCluster, documents, lit}. `byCluster` sets
 //                     the filter by cluster aside, and `lit` says of each dot whether it passes
 //   read(id)          one document with its whole text, or null
 //   similar(id)       those like it, each with its `similarity` and the number of `copies` it stands for
 //
-// Only a source whose `isLive` is true has `revision`, `column` and `edit`.
+// Only a source whose `isLive` is true has `revision`, `column`, `edit` and `workbook`.
 import { byId, embedded } from "./dom.js";
 import { fold, patternOf, phrasesOf } from "./matching.js";
 import { view } from "./store.js";
@@ -71,6 +72,7 @@ function fileSource() {
     isLive: false,
     pile: async () => ({ ...pile, held: ranked.length, cutTexts: texts.cut.filter(Boolean).length }),
     breakdowns: async () => breakdowns,
+    columns: async () => [],
     dots: async () => columns,
     async find(count) {
       const [byCluster, lit, found] = [new Map(), new Uint8Array(ranked.length), []];
@@ -94,26 +96,28 @@ function fileSource() {
 function serverSource() {
   const documentsIn = (columns) => columns.id.map((_, place) => documentAt(columns, place));
 
+  async function fetched(name, options) {
+    const response = await fetch(name, options).catch(() => {
+      throw new Error("the server has stopped: start wenju serve again, and open its new address");
+    });
+    if (!response.ok) throw new Error((await response.json()).error);
+    return response;
+  }
+
   /** Every request says what is being looked at. */
   async function request(name, more = {}) {
     const { inside, kind, cluster, query, where, box, axes } = view;
     const body = JSON.stringify({ inside, kind, cluster, query, where, box, axes, ...more });
-    const response = await fetch(name, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body,
-    }).catch(() => {
-      throw new Error("the server has stopped: start wenju serve again, and open its new address");
-    });
-    const answer = await response.json();
-    if (!response.ok) throw new Error(answer.error);
-    return answer;
+    return (
+      await fetched(name, { method: "POST", headers: { "Content-Type": "application/json" }, body })
+    ).json();
   }
 
   return {
     isLive: true,
     pile: () => request("pile"),
     breakdowns: () => request("breakdowns"),
+    columns: () => request("columns"),
     dots: () => request("dots"),
     async find(count) {
       const found = await request("find", { count });
@@ -127,6 +131,7 @@ function serverSource() {
     revision: () => request("revision"),
     column: (column) => request("column", { column }),
     edit: (change) => request("edit", change),
+    workbook: async () => (await fetched("workbook.xlsx")).blob(),
   };
 }
 
