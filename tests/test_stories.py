@@ -208,9 +208,9 @@ def test_words_shared_at_the_start_count_for_more_than_at_the_end():
     assert wenju.stories([f"{text} {shared}" for text in own]).labels.tolist() == [-1, -1]
 
 
-def test_text_with_spaces_between_its_characters_is_told_apart():
-    texts = ["渡轮撞上北码头十一名乘客受伤", "渡轮撞上码头致十一名乘客受伤", "央行宣布下调存款利率"]
-    assert wenju.stories([" ".join(text) + " HKT" for text in texts]).labels.tolist() == [0, 0, -1]
+def test_texts_with_hardly_any_terms_are_not_joined_by_a_shared_stamp():
+    blocks = (map(chr, range(start, start + 600, 5)) for start in (0x5000, 0x6000))
+    assert wenju.stories([" ".join(block) + " HKT" for block in blocks]).labels.tolist() == [-1, -1]
 
 
 def test_stories_within_a_saved_result(tmp_path):

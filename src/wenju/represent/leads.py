@@ -30,6 +30,9 @@ LEAD_TERMS = 20
 UNSEEN_DOCUMENTS = 1_000
 # No term counts as commoner than this share, or a story that fills a large pile would have no words left.
 MOST_COMMON = 0.1
+# Where less than this share of a text's words are terms, as in Chinese with a space after each character,
+# those few say little, and its vector is shortened.
+LEAST_TERMS = 0.25
 _KEYS_PER_TALLY = 2_000_000  # bounds the memory of counting terms
 
 
@@ -47,6 +50,7 @@ class Leads(NamedTuple):
             settings.stop_words,
             settings.cutter.own_words,
             numbers=True,
+            short_words=False,  # such as those of datelines and page numbers, which lead unrelated texts
             stems=True,
             characters=is_short(corpus),
         )
@@ -61,7 +65,8 @@ class Leads(NamedTuple):
 
     def vectors(self, batch: Batch) -> csr_array:
         """A term that is not among the keys only adds to its row's length."""
-        terms = TermCounts(counts_with_titles(batch), self.rules)
+        counts = counts_with_titles(batch)
+        terms = TermCounts(counts, self.rules)
         columns = np.searchsorted(self.keys, terms.keys).astype(np.int32)
         is_known = columns < len(self.keys)
         is_known[is_known] = self.keys[columns[is_known]] == terms.keys[is_known]
@@ -70,7 +75,9 @@ class Leads(NamedTuple):
         documents = self.documents + UNSEEN_DOCUMENTS
         weights = weights_of(terms.keys, np.minimum(frequencies, MOST_COMMON * documents), documents, "tfidf")
         rows = terms.vectors(Space(self.rules, terms.keys, weights), unit=False)
-        rows = shortened(sparse.unit_rows(favouring_leads(rows)))
+        share_of_terms = np.diff(rows.indptr) / np.maximum(np.diff(counts.matrix.indptr), 1)
+        trust = np.minimum(share_of_terms / LEAST_TERMS, 1)
+        rows = shortened(sparse.scaled(sparse.unit_rows(favouring_leads(rows)), trust))
         rows.data[~is_known[rows.indices]] = 0
         rows.eliminate_zeros()
         return sparse.matrix_of(Rows(rows.indptr, columns[rows.indices], rows.data), len(self.keys))
