@@ -158,3 +158,14 @@ def test_another_encoding_is_pointed_out_and_can_be_given(read, save):
     for name in ("nonsense", "base64"):
         with pytest.raises(UsageError, match=name):
             ReadOptions(encoding=name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\u3000\u3000The river is the oldest road in the county, and the best known.\r\n" * 4,
+        "甲队 \r\nvs 乙队07/05 22:00\r\n\r\n赔率\r\n\r\n胜率％\r\n\r\n主胜\r\n\r\n平局\r\n",
+    ],
+)
+def test_gbk_that_is_mostly_english_or_figures_reads_right(text):
+    assert decode(text.encode("gbk")) == text

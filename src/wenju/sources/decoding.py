@@ -21,6 +21,8 @@ _UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", 
 _MULTIBYTE = (*_UNICODE, "gb18030", "cp950", "cp932", "euc_jis_2004", "cp949")
 _CANDIDATES = (*_MULTIBYTE, "cp1252", "cp1251")
 _DEFAULT = "gb18030"
+_PAIRED = (*_UNICODE, "gb18030", "euc_jis_2004", "cp949", "cp1251")
+"""What bytes can be if they pair up as in GB2312. Fewer candidates are quicker, and less often wrong."""
 # A label, or chardet's answer, and the encoding that files under that name are really written in.
 _MEANT = {
     "gb2312": "gb18030",
@@ -36,6 +38,9 @@ _MEANT = {
 _ASCII = bytes(range(1, 128))  # Without zero, which is a sign of UTF-16.
 _WINDOW_BYTES = 80
 """In a longer window, English or markup outweighs a few Chinese words. A shorter one loses Japanese."""
+_PAIRS_WINDOW_BYTES = 4096
+_PAIRS_PER_STRAY, _CHANCE_PAIRS = 8, 2
+"""GBK has a few characters that GB2312 lacks, and Western text has a few accents side by side."""
 _UNSURE = 0.04
 """Below this confidence, chardet's answer is often wrong. Much cp1252 scores only a little more."""
 _SURE = 0.2
@@ -63,7 +68,16 @@ def detect(data: bytes, candidates: tuple[str, ...]) -> tuple[str, float]:
         compat_names=False,
     )
     name, confidence = found["encoding"], found["confidence"]
-    return (_MEANT.get(name, name), confidence) if name and confidence >= _UNSURE else (_DEFAULT, 0)
+    least = _SURE if candidates is _PAIRED and name != _DEFAULT else _UNSURE
+    return (_MEANT.get(name, name), confidence) if name and confidence >= least else (_DEFAULT, 0)
+
+
+def _pairs_up(data: bytes) -> bool:
+    """Whether nearly all of the opening's bytes beyond ASCII are GB2312 characters."""
+    text = data.lstrip(_ASCII)[:_PAIRS_WINDOW_BYTES].decode("gb2312", "replace")
+    return _CHANCE_PAIRS + _PAIRS_PER_STRAY * text.count("\ufffd") < len(text) - len(
+        text.encode("ascii", "ignore")
+    )
 
 
 def encoding_of(data: bytes, origin: Origin, notes: list[Note], declared: str | None = None) -> str:
@@ -74,7 +88,8 @@ def encoding_of(data: bytes, origin: Origin, notes: list[Note], declared: str | 
     if is_ascii(data):
         return declared or "utf-8"
     # chardet would be sure that Polish, say, is cp1252.
-    encoding, confidence = detect(data, _MULTIBYTE if declared not in (None, *_CANDIDATES) else _CANDIDATES)
+    candidates = _MULTIBYTE if declared not in (None, *_CANDIDATES) else _CANDIDATES
+    encoding, confidence = detect(data, _PAIRED if not declared and _pairs_up(data) else candidates)
     is_doubtful = not confidence
     if declared and confidence < _SURE:
         encoding, is_doubtful = declared, bool(confidence) and encoding != declared
