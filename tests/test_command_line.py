@@ -46,7 +46,9 @@ def test_the_manuals_examples_run_and_its_links_lead_somewhere(run, tmp_path, pa
         if language == "python":
             exec(block, names)
         for line in block.splitlines():
-            if line.startswith("wenju "):
+            if line.startswith("wenju ") and not line.startswith(
+                "wenju serve"
+            ):  # That one runs until Ctrl-C.
                 run(*shlex.split(line, comments=True)[1:])
     assert [link for link in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()] == []
 
