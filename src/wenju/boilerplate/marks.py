@@ -6,22 +6,25 @@ GAP = "\x1f"
 """Stands where something was removed. It parts words and sentences, but a title's line goes on."""
 
 _HAN = "\u3400-\u9fff"
+# Each pattern starts with a plain character, which lets the search skip ahead.
 # Not an address's @, and not the @Override of "why does @Override fail", which is a subject.
 _NAME = re.compile(
-    r"(?:(?:回复|回覆|\bRT |// ?)@[\w-]{1,30}"
-    r"|(?<![A-Za-z0-9_.])@(?!(?<=[^\n@]{2}@)[A-Z][A-Za-z]+(?![A-Za-z0-9_:：]| @))[\w-]{1,30})[:：]?"
+    rf"@(?<![A-Za-z0-9_.]@)(?!(?<=[^\n@{GAP}]{{2}}@)[A-Z][A-Za-z]+(?![A-Za-z0-9_:：]| @))[\w-]{{1,30}}[:：]?"
 )
+_BEFORE_NAME = ("回复@", "回覆@", "RT @", "//@", "// @")
 _EMOTICON = re.compile(rf"\[[A-Za-z]{{0,4}}[{_HAN}]{{1,4}}[A-Za-z]{{0,4}}\]|\[(?:doge|good|ok|OK|NO|haha)\]")
 _REPOST = re.compile("转发微博|轉發微博|网页链接|網頁鏈接")
-_TAG = re.compile(r"^<\?xml[^<>]*>|^<(?:p|h\d?|li)>|</(?:p|h\d?|li)>\r?$|<br ?/?>\r?$", re.MULTILINE)
+_TAG = re.compile(r"<(?:(?<![^\n]<)(?:\?xml[^<>]*|p|h\d?|li)>|(?:/(?:p|h\d?|li)|br ?/?)>(?![^\r\n]))")
 
 
 def without_marks(text: str) -> str:
     """A text that holds nothing else is left as it is."""
     rest = text
     # Looking for one character first is many times quicker than running the pattern.
-    if "@" in rest:
-        rest = _NAME.sub(GAP, rest)
+    if "@" in rest and _NAME.search(rest):
+        for mark in _BEFORE_NAME:
+            rest = rest.replace(mark, GAP + "@")
+        rest = _NAME.sub(GAP, rest).replace(2 * GAP, GAP)
     if "[" in rest:
         rest = _EMOTICON.sub(GAP, rest)
     if "博" in rest or "接" in rest:
