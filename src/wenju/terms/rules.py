@@ -45,7 +45,7 @@ class Rules:
     short_words: bool = True  # of one character
     stems: bool = False
     characters: bool = False
-    function_characters: bool = False  # a dropped function word still gives its characters
+    function_characters: bool = False  # a dropped function word gives its characters; 不好 gives itself too
 
     @cached_property
     def _dropped(self) -> Hashes:
@@ -84,6 +84,7 @@ class Rules:
             return Terms(offsets(has_own).astype(np.int32), own[has_own])
         if self.function_characters:
             passes = passes | ~_among(words.hashes(), replace(self, drop_function_words=False)._dropped)
+            has_own = has_own | (passes & (words.lengths > 1) & (words.codes[words.starts[:-1]] == ord("不")))
         counted = (_classes(words) >= RARE_HAN) & np.repeat(passes, words.lengths)
         characters_before = offsets(counted)[words.starts]
         keys = np.insert(words.codes[counted].astype(np.int64), characters_before[:-1][has_own], own[has_own])
