@@ -74,6 +74,11 @@ def test_only_the_subject_counts_and_the_text_stays_whole(dress, tmp_path):
     assert not loaded.similar(text="示例论坛 星澜商城 奶茶 作者")
 
 
+def test_a_number_or_a_bracket_after_boilerplate_stays():
+    texts = [f"{ADVERT}\n{opening}{text}" for opening, text in zip(["4月", "《甲》"] * 6, TEXTS, strict=True)]
+    assert [rest.strip() for rest in removed(texts)] == [text.split("\n")[1] for text in texts]
+
+
 def test_the_order_of_the_input_makes_no_difference():
     texts = dressed("forum")
     assert shown(wenju.cluster(texts, k=3)) == shown(wenju.cluster(texts[::-1], k=3))

@@ -22,7 +22,7 @@ _LONGEST_BYLINE = 75  # in weight: 25 Chinese characters
 
 class Clauses(NamedTuple):
     texts: NDArray[np.intp]  # which text each is in
-    starts: NDArray[np.int64]  # where in that text its first letter is
+    starts: NDArray[np.int64]  # where in that text it starts
     keys: Hashes
     weights: Indexes  # its letters, a Chinese character counting as three
     lines: Indexes  # numbered through all the texts

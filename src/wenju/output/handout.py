@@ -45,7 +45,8 @@ def _details(collection: Collection, cluster: Cluster) -> dict[str, Any]:
     details: dict[str, Any] = {"quotes": "\n".join(cluster.quotes), "keywords": ", ".join(cluster.keywords)}
     for column in rows.summary_columns(collection)[len(rows.SUMMARY_COLUMNS) :]:
         value = getattr(cluster, column)
-        details[column] = date.fromisoformat(value) if value and column in ("first", "last") else value
+        is_day = value and column in ("first", "last")
+        details.setdefault(column, date.fromisoformat(value) if is_day else value)
     unique = UniqueNames(taken=[*rows.SUMMARY_COLUMNS, "share", *details])
     details |= {unique.claim(column): float(f"{mean:.6g}") for column, mean in (cluster.centre or {}).items()}
     return details | {"cohesion": cluster.cohesion}
