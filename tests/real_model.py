@@ -1,11 +1,13 @@
 """The default model on small cases. `make test-semantic` runs this file, which needs torch and a download."""
 
 import json
+import shlex
+import shutil
 
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
-from support import groups, process
+from support import ROOT, groups, process
 
 import wenju
 from wenju.represent.sentence_model import SentenceModel
@@ -40,6 +42,17 @@ def test_a_translation_comes_first_and_makes_a_story():
     english = TEXTS[::2]
     assert wenju.similar(english, text="降息", n=1, semantic=True)[0].title == PAIRS[3][0]
     assert groups(wenju.stories(TEXTS, semantic=True).labels) == groups([row // 2 for row in range(18)])
+
+
+def test_the_manual_s_examples_run(run, tmp_path):
+    shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
+    lines = (ROOT / "docs" / "meaning.md").read_text("utf-8").splitlines()
+    outputs = [
+        run(*shlex.split(line)[1:]).out
+        for line in lines
+        if line.startswith(("wenju cluster", "wenju similar"))
+    ]
+    assert len(outputs) == 2 and all(outputs)
 
 
 def test_our_batches_give_the_library_s_own_vectors():

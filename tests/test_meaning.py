@@ -11,7 +11,10 @@ import pytest
 from support import groups, topics, word
 
 import wenju
+from wenju.output.report.mapping import Atlas
 from wenju.represent import embedding, encoder, vector_cache
+from wenju.search.alike import alike_among
+from wenju.search.meaning import finder_for
 
 WIDTH = 24
 
@@ -200,6 +203,26 @@ def test_similar_goes_by_meaning(models, tmp_path):
     wenju.cluster(texts, 3, model=models[0]).save(tmp_path / "out")
     found = wenju.similar(tmp_path / "out", text=pile(1, 1, seed=9, first=2)[0][0])
     assert [labels[int(m.id) - 1] for m in found] == [2] * 10
+
+
+def test_the_map_and_a_document_s_neighbours_go_by_meaning():
+    texts, labels, vectors = pile()
+    collection, subjects = wenju.cluster(texts, 3, vectors=vectors)._collection, np.array(labels)
+    assert (subjects[Atlas(collection, np.arange(120)).neighbours.rows] == subjects[:, None]).all()
+    beside = alike_among(finder_for(collection.corpus, collection.settings), 50)
+    assert beside and {labels[row] for row, _, _ in beside} == {1}
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 5])
+@pytest.mark.parametrize("width", [1, 2, 300])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_smallest_and_dullest_vectors_work(rows, width, spread, tmp_path):
+    texts, vectors = pile(1, rows)[0], 1 + spread * np.random.default_rng(0).standard_normal((rows, width))
+    result = wenju.cluster(texts, min(rows, 2), vectors=vectors)
+    assert set(result.labels) == set(range(min(rows, 2)))
+    assert (result.assign(texts, vectors=vectors).labels == result.labels).all()
+    assert len(wenju.stories(texts, vectors=vectors).labels) == rows
+    assert all(0 < match.score <= 1 for match in result.similar(all=True))
 
 
 def test_nothing_is_embedded_twice(models, tmp_path):

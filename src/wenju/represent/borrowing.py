@@ -18,10 +18,9 @@ from wenju.neighbors.stories import shortened
 from wenju.represent.landmarks import centred, middle_of
 
 LENDERS = 5
-LEAST_COSINE = 0.5
-HIGHEST_COSINE = 0.85
-MARGIN = 0.1
-LOAN = 1.0
+LEAST_COSINE = 0.7  # chosen on headlines by event: with less, events of one kind run together
+HIGHEST_COSINE = 0.85  # so that retellings still lend where a whole pile is about one thing
+MARGIN = 0.1  # above the cosine of chance
 _FAR_RANK = 20  # the typical text's neighbour of this rank is there by chance
 _CHANCE_SAMPLE = 500
 
@@ -51,7 +50,7 @@ class Lenders(NamedTuple):
 
     def _with_loans(self, rows: csr_array, matches: Matches) -> csr_array:
         borrowers, ranks = np.nonzero(matches.scores > self.least_cosine)
-        shares = LOAN * (matches.scores[borrowers, ranks] - self.least_cosine) / (1 - self.least_cosine)
+        shares = (matches.scores[borrowers, ranks] - self.least_cosine) / (1 - self.least_cosine)
         loans = csr_array(
             (shares, (borrowers, matches.rows[borrowers, ranks])), (rows.shape[0], len(self.points))
         )

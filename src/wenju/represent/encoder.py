@@ -25,7 +25,7 @@ _TEXTS_PER_STEP = 500  # an interrupted run keeps the steps that it finished
 # A model is known by what it makes of this text, wherever its files are and whatever device runs it.
 _PROBE = "The river rose overnight, and the ferry stopped. 河水一夜上涨，渡船停航。"
 _MARK_LENGTH, _SAME_MARK = 64, 0.999
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_HUB_NAME = re.compile(r"(?!.*(--|\.\.|\.git$))(\w([\w.-]*\w)?/)?\w([\w.-]{0,94}\w)?", re.ASCII)
 
 
 class Encoder:

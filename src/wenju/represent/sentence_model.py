@@ -1,31 +1,35 @@
 """All that wenju asks of sentence-transformers and torch, which take seconds to import."""
 
 import logging
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from huggingface_hub.constants import HF_HUB_CACHE
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
 from wenju.runtime import threads
 from wenju.runtime.errors import InputError
-from wenju.runtime.notices import notice
+from wenju.runtime.notices import notice, progress
 
 _BYTES_PER_TOKEN = 4  # in English and in Chinese alike
 _MOST_TOKENS = 256  # of a passage; a model that reads more takes far longer over it
 _TOKENS_PER_BATCH = 768  # on a processor, whose cache a larger batch would outgrow
 _TEXTS_PER_GPU_BATCH = 64
+_SECONDS_PER_LOOK = 0.5
 
 
 class SentenceModel:
     def __init__(self, name: str) -> None:
         with _quietly():
             self._model = _loaded(name).eval()
+        notice(f"Embedding with {name}, on {self._model.device.type.upper()}.")
         self.passage_bytes = _BYTES_PER_TOKEN * min(self._model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
@@ -69,7 +73,8 @@ def _loaded(name: str) -> SentenceTransformer:
             if Path(name).is_dir():
                 raise
         notice(f"Downloading the model {name} from Hugging Face, once. No document leaves this machine.")
-        return SentenceTransformer(name, trust_remote_code=False)
+        with _download_shown(name):
+            return SentenceTransformer(name, trust_remote_code=False)
     except Exception as error:  # The libraries raise many kinds.
         if "trust_remote_code" in str(error):
             raise InputError(
@@ -82,6 +87,26 @@ def _loaded(name: str) -> SentenceTransformer:
             f"cannot download the model {name}: check its name and the network, set HF_ENDPOINT to a mirror, "
             "or give --model a folder that holds it"
         ) from None
+
+
+@contextmanager
+def _download_shown(name: str) -> Iterator[None]:
+    """Report how much of the model has come, since the hub's own bars would garble wenju's progress line."""
+    is_over, files = threading.Event(), f"models--*{name.replace('/', '--')}/blobs/*"
+
+    def watch() -> None:
+        while not is_over.wait(_SECONDS_PER_LOOK):
+            with suppress(OSError):  # A finished file is renamed.
+                size = sum(file.stat().st_size for file in Path(HF_HUB_CACHE).glob(files))
+                progress(f"Downloading the model: {size // 10**6:,} MB")
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        watcher.join()
 
 
 @contextmanager

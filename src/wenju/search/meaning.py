@@ -29,8 +29,9 @@ def finder_for(corpus: Corpus, settings: Settings, index_folder: Path | None = N
 
 
 class MeaningFinder(Finder):
+    """A pair of documents that don't both have an embedding is scored by its words alone."""
+
     def neighbours(self, vectors: Vectors, n: int) -> Matches:
-        """A pair without both embeddings is scored by its words alone."""
         units = self._units(self.corpus.embeddings(vectors.rows))
         is_present = np.count_nonzero(units, axis=1) > 0
         by_term = vectors.matrix.T.tocsr()
@@ -41,7 +42,8 @@ class MeaningFinder(Finder):
             np.fill_diagonal(bonus[:, span], -np.inf)
             return bonus
 
-        return _as_cosines(nearest(units, units, n, by_words))
+        matches = nearest(units, units, n, by_words)
+        return matches._replace(scores=_as_cosines(matches.scores))
 
     def _matches(self, question: Question) -> list[Match]:
         return super()._matches(question) if self._completed is None else self._completed._matches(question)
@@ -54,15 +56,20 @@ class MeaningFinder(Finder):
         else:
             notice("The query has no vector like yours, so it is matched by its words alone.")
             return super()._like(query, n)
-        unit, terms = self._units(vector)[0], self.index.space.vectors(query.counts)
-        cosines = np.concatenate([self._units(part) @ unit for part in self.corpus.each(Batch.embeddings)])
-        scores = cosines + WORD_WEIGHT * self.index.scores(terms)
+        terms = self.index.space.vectors(query.counts)
+        scores = self._scores(vector, self.index.scores(terms))
         scores[query.own] = 0
-        rows, best = _as_cosines(best_of(scores[None], n))
+        rows, best = best_of(scores[None], n)
         if not len(found := rows[rows >= 0]):
             return []
         matches = Matches(np.arange(len(found), dtype=np.int32)[None], best[:, : len(found)])
         return list(self._explained([query.name], terms, self.vectors(found, self.index.space), matches))
+
+    def _scores(self, vector: NDArray, by_words: NDArray) -> NDArray:
+        """Each document's score for a query with this one embedding and these cosines of words."""
+        unit = self._units(vector)[0]
+        cosines = np.concatenate([self._units(part) @ unit for part in self.corpus.each(Batch.embeddings)])
+        return _as_cosines(cosines + (WORD_WEIGHT + (cosines == 0)) * by_words)
 
     def _may_be(self, one: Batch) -> NDArray:
         """Keys don't follow from the words here, so texts are compared."""
@@ -88,5 +95,5 @@ class MeaningFinder(Finder):
         return centred(embeddings, self._middle)
 
 
-def _as_cosines(matches: Matches) -> Matches:
-    return matches._replace(scores=np.minimum(matches.scores / (1 + WORD_WEIGHT), 1))
+def _as_cosines(scores: NDArray) -> NDArray:
+    return np.minimum(scores / (1 + WORD_WEIGHT), 1)
