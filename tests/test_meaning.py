@@ -81,6 +81,18 @@ def test_vectors_that_say_nothing_leave_it_to_the_words():
     assert wenju.cluster(texts, 4, vectors=noise).evaluate(labels).nmi > 0.95
 
 
+def test_two_languages_stay_together_where_few_texts_have_a_vector():
+    """Six vocabularies: three subjects in two languages, each language with its everyday words."""
+    texts, kinds = topics(6, 100, words=5)
+    everyday = topics(2, 300, words=8, vocabulary=30, first=6)[0]
+    subjects, rng = np.array(kinds) % 3, np.random.default_rng(0)
+    vectors = (np.eye(WIDTH)[subjects] + 0.15 * rng.standard_normal((600, WIDTH))) * (
+        rng.random((600, 1)) < 0.2
+    )
+    result = wenju.cluster(map(" ".join, zip(texts, everyday, strict=True)), 3, vectors=vectors)
+    assert result.evaluate(subjects).accuracy > 0.95
+
+
 def test_order_threads_batches_and_scale_change_nothing(monkeypatch):
     texts, _, vectors = pile(4, 30)
     first, order = wenju.cluster(texts, 7, vectors=vectors, jobs=1), np.random.default_rng(0).permutation(120)

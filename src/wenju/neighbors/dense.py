@@ -19,7 +19,9 @@ def products(queries: Floats, rows: Floats) -> Floats:
     return _on_grid(queries) @ _on_grid(rows).T / _GRID**2
 
 
-def nearest(queries: Floats, rows: Floats, n: int, bonus: Callable[[slice], Floats] | None = None) -> Matches:
+def nearest(
+    queries: Floats, rows: Floats, n: int, bonus: Callable[[slice], Floats | float] | None = None
+) -> Matches:
     """Each unit query's n best unit rows, by cosine plus what `bonus` gives for a span of the queries."""
     columns = _on_grid(rows).T
 

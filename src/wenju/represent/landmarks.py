@@ -20,11 +20,8 @@ MOST_LANDMARKS = 3_000  # bounds the size of a model, and the time to place a do
 NEAR_FACTOR = 12.0
 MOST_NEAR = 200
 DIRECTIONS = 200  # of the embeddings; the weaker half fade out
-EVENING_POWER = (
-    0.2  # of a direction's variance, taken off: the strongest are often tone or length, not subject
-)
-CROWD = 10  # the neighbours that show how crowded a landmark's surroundings are
-CROWD_SHARE = 0.5  # of their cosine is taken off, or a few vague landmarks would be near to everything
+# A direction is divided by its variance to this power: the strongest are often tone or length, not subject.
+EVENING_POWER = 0.2
 _FAR_SHARE = 0.1  # of the landmarks are so far from the others that their meaning counts for less
 _UNSEEN = 2  # documents at the origin, so that the middle of very few leaves them something in common
 _LIFT = 2  # makes every score positive, so that each row has all its entries
@@ -47,7 +44,6 @@ class Landmarks:
     middle: Floats
     directions: Floats  # (directions, width), none longer than 1
     points: NDArray[np.float16]  # the landmarks, as unit rows along the directions
-    crowding: Floats  # taken off each landmark's cosines
     near: int  # the entries of a row
     usual: float  # the cosine that most landmarks reach with another
 
@@ -58,12 +54,10 @@ class Landmarks:
         units, per_cluster = centred(chosen, middle := middle_of(chosen)), len(chosen) / k
         directions = _evened_directions(units)
         points = sparse.unit_rows(products(units, directions))
-        others = nearest(points, points, 1 + CROWD).scores[:, min(1, len(chosen) - 1) :]
+        closest = nearest(points, points, 2).scores[:, -1]  # The first is the landmark itself.
         near = max(round(min(NEAR_FACTOR * per_cluster**0.5, 3 * per_cluster, len(chosen) / 4, MOST_NEAR)), 3)
-        usual = max(float(np.quantile(others[:, 0], _FAR_SHARE)), _TINY)
-        return cls(
-            middle, directions, points.astype(np.float16), CROWD_SHARE * others.mean(axis=1), near, usual
-        )
+        usual = max(float(np.quantile(closest, _FAR_SHARE)), _TINY)
+        return cls(middle, directions, points.astype(np.float16), near, usual)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -71,12 +65,11 @@ class Landmarks:
     def rows(self, embeddings: NDArray) -> csr_array:
         """Unit rows; shorter for a document that is far from every landmark, and empty for zeros."""
         queries = sparse.unit_rows(products(centred(embeddings, self.middle), self.directions))
-        columns, scores = nearest(queries, self._points, self.near + 1, lambda _: _LIFT - self.crowding)
+        columns, scores = nearest(queries, self._points, self.near + 1, lambda _: _LIFT)
         weights = scores - scores[:, -1:]
         if scores.shape[1] > 2:  # A landmark's match with itself says nothing.
             weights[:, 0] = weights[:, 1] + _TINY
-        closest = (scores[:, :2] - _LIFT + self.crowding[columns[:, :2]]).max(axis=1)
-        lengths = np.clip(closest / self.usual, 0, 1) * queries.any(axis=1)
+        lengths = np.clip((scores[:, 0] - _LIFT) / self.usual, 0, 1) * queries.any(axis=1)
         entries = (sparse.unit_rows(weights) * lengths[:, None]).astype(np.float32).ravel()
         starts = np.arange(len(queries) + 1, dtype=np.int32) * columns.shape[1]
         rows = sparse.matrix_of(Rows(starts, columns.ravel(), entries), len(self))

@@ -24,6 +24,7 @@ LEAST_SHARE, MOST_SHARE = 0.08, 0.5
 GAP_WEIGHT = 0.35
 BREVITY_WEIGHT = 0.6
 _GAP_ROWS, _GAP_NEIGHBOURS = 500, 10
+_TERM_DAMPING = 1.0  # a term of one or two embedded texts says less about meaning
 _USUAL_K = 8  # sets the size of the regions where k is still to be chosen
 _REPRINT_COSINE = 0.45  # of landmark rows; copies with slightly different vectors have far more
 _FIRST_KEY = (
@@ -99,6 +100,21 @@ def meaning_share(by_words: csr_array, embeddings: NDArray) -> float:
     return float(min(LEAST_SHARE + GAP_WEIGHT * gap + BREVITY_WEIGHT * brevity, MOST_SHARE))
 
 
+def _guessed(by_words: csr_array, embeddings: NDArray, landmarks: Landmarks) -> csr_array:
+    """Rows of landmarks for the documents without an embedding, from those with one that use their terms.
+
+    Learning from their words alone would split a pile by language after all.
+    """
+    lacks = ~embeddings.any(axis=1)
+    if not lacks.any():
+        return csr_array((len(embeddings), len(landmarks)), dtype=np.float32)
+    known = by_words[~lacks]
+    by_term = sparse.scaled(known, None, 1 / (sparse.column_sums(known)[0] + _TERM_DAMPING)).T.tocsr()
+    terms = sparse.multiply(by_term, centred(embeddings[~lacks], landmarks.middle))
+    guesses = sparse.unit_rows(sparse.multiply(sparse.scaled(by_words, lacks), terms))
+    return landmarks.rows(guesses + landmarks.middle * guesses.any(axis=1, keepdims=True))
+
+
 def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
     """The sample with its embeddings joined in, if the settings have any."""
     if not settings.has_meaning or not (embeddings := corpus.embeddings(sample.rows)).any():
@@ -110,7 +126,8 @@ def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
     space, by_meaning = replace(sample.space, keys=keys, weights=weights), landmarks.rows(embeddings)
     share = meaning_share(sample.vectors, embeddings)
     mixed = Mixed(space, landmarks=landmarks, first_landmark=len(sample.space.keys), share=share)
-    vectors = sparse.unit_rows(mixed.joined(sparse.widened(sample.vectors, mixed.width), by_meaning))
+    to_learn = by_meaning + _guessed(sample.vectors, embeddings, landmarks)
+    vectors = sparse.unit_rows(mixed.joined(sparse.widened(sample.vectors, mixed.width), to_learn))
     _, firsts, ids = number(hash_rows(vectors))
     distinct = firsts[np.diff(vectors.indptr)[firsts] > 0]
     return MixedSample(
