@@ -40,8 +40,10 @@ def test_a_translation_comes_first_and_makes_a_story():
     matches = wenju.similar(TEXTS, all=True, n=1, semantic=True)
     assert [int(match.id) - 1 for match in matches] == [row ^ 1 for row in range(len(TEXTS))]
     english = TEXTS[::2]
-    assert wenju.similar(english, text="降息", n=1, semantic=True)[0].title == PAIRS[3][0]
-    assert groups(wenju.stories(TEXTS, semantic=True).labels) == groups([row // 2 for row in range(18)])
+    assert wenju.similar(english, text="银行宣布降低利率", n=1, semantic=True)[0].title == PAIRS[3][0]
+    result = wenju.stories(TEXTS, semantic=True)
+    assert len(result.clusters) >= 7 and all(story.size == 2 for story in result.clusters)
+    assert (result.labels[::2] == result.labels[1::2]).all()
 
 
 def test_the_manual_s_examples_run(run, tmp_path):

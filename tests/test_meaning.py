@@ -11,6 +11,7 @@ import pytest
 from support import groups, topics, word
 
 import wenju
+from wenju.methods.meaning import LEAST_SHARE
 from wenju.output.report.mapping import Atlas
 from wenju.represent import embedding, encoder, vector_cache
 from wenju.search.alike import alike_among
@@ -91,6 +92,21 @@ def test_two_languages_stay_together_where_few_texts_have_a_vector():
     )
     result = wenju.cluster(map(" ".join, zip(texts, everyday, strict=True)), 3, vectors=vectors)
     assert result.evaluate(subjects).accuracy > 0.95
+
+
+@pytest.mark.parametrize("languages", [1, 2])
+def test_in_a_large_corpus_words_lead_only_if_they_agree_with_the_vectors(monkeypatch, languages):
+    monkeypatch.setattr("wenju.methods.meaning.MANY_ROWS", 100)
+    monkeypatch.setattr("wenju.methods.meaning.MANY_PER_CLUSTER", 10)
+    texts, kinds = topics(3 * languages, 100)
+    everyday = topics(languages, 300, words=8, vocabulary=30, first=6)[0]
+    subjects = np.array(kinds) % 3
+    vectors = np.eye(WIDTH)[subjects] + 0.15 * np.random.default_rng(0).standard_normal((len(texts), WIDTH))
+    texts = [*map(" ".join, zip(texts, everyday, strict=True))]
+    result = wenju.cluster(texts, 3, vectors=vectors)
+    assert groups(result.labels) == groups(subjects)
+    assert (result._collection.model.representation.share == LEAST_SHARE) == (languages == 1)
+    assert (result.assign(texts, vectors=vectors).labels == result.labels).all()
 
 
 def test_order_threads_batches_and_scale_change_nothing(monkeypatch):

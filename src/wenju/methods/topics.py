@@ -25,11 +25,11 @@ from wenju.kmeans.topics import Seeds
 from wenju.methods import fitting
 from wenju.methods.base import CentreMethod, Fitted, Trace
 from wenju.methods.learning import EXAMPLES, FIXED_POINT, whole_sums
+from wenju.methods.meaning import labels_for, with_meaning
 from wenju.methods.model import Layer, Model
 from wenju.methods.seeds import seed_documents, seeded_clusters, text_seeds
 from wenju.methods.story_hint import point_to_stories
 from wenju.methods.tracing import tracer, with_copies
-from wenju.represent.mixed import with_meaning
 from wenju.represent.sample import Sample, choose_rows, rules_for, vectorise
 from wenju.represent.vectorizing import plain_matrix
 from wenju.represent.words import Words
@@ -122,7 +122,7 @@ def learn(
     if classic:
         return _classic(corpus, sample, k, search, seeds, settings), choice
     if seeds is None:
-        return _frozen(sample, rows, topics.learn(matrix, k, search), settings), choice
+        return _frozen(sample, rows, labels_for(sample, rows, k, search), settings), choice
     labels, literal = seeded_clusters(matrix, k, seeds, search, settings)
     return _frozen(sample, rows, labels, settings, literal), choice
 

@@ -48,14 +48,14 @@ class Landmarks:
     usual: float  # the cosine that most landmarks reach with another
 
     @classmethod
-    def of(cls, embeddings: NDArray[np.float16], k: int) -> "Landmarks":
+    def of(cls, embeddings: NDArray[np.float16], k: int, most_near: int) -> "Landmarks":
         """From distinct documents, ordered by content, that are to form about k clusters."""
         chosen = embeddings[np.flatnonzero(embeddings.any(axis=1))[:MOST_LANDMARKS]]
         units, per_cluster = centred(chosen, middle := middle_of(chosen)), len(chosen) / k
         directions = _evened_directions(units)
         points = sparse.unit_rows(products(units, directions))
         closest = nearest(points, points, 2).scores[:, -1]  # The first is the landmark itself.
-        near = max(round(min(NEAR_FACTOR * per_cluster**0.5, 3 * per_cluster, len(chosen) / 4, MOST_NEAR)), 3)
+        near = max(round(min(NEAR_FACTOR * per_cluster**0.5, 3 * per_cluster, len(chosen) / 3, most_near)), 3)
         usual = max(float(np.quantile(closest, _FAR_SHARE)), _TINY)
         return cls(middle, directions, points.astype(np.float16), near, usual)
 
@@ -64,14 +64,15 @@ class Landmarks:
 
     def rows(self, embeddings: NDArray) -> csr_array:
         """Unit rows; shorter for a document that is far from every landmark, and empty for zeros."""
-        queries = sparse.unit_rows(products(centred(embeddings, self.middle), self.directions))
+        is_present = np.count_nonzero(embeddings, axis=1) > 0
+        queries = sparse.unit_rows(products(centred(embeddings[is_present], self.middle), self.directions))
         columns, scores = nearest(queries, self._points, self.near + 1, lambda _: _LIFT)
         weights = scores - scores[:, -1:]
         if scores.shape[1] > 2:  # A landmark's match with itself says nothing.
             weights[:, 0] = weights[:, 1] + _TINY
         lengths = np.clip((scores[:, 0] - _LIFT) / self.usual, 0, 1) * queries.any(axis=1)
         entries = (sparse.unit_rows(weights) * lengths[:, None]).astype(np.float32).ravel()
-        starts = np.arange(len(queries) + 1, dtype=np.int32) * columns.shape[1]
+        starts = sparse.offsets(is_present * columns.shape[1]).astype(np.int32)
         rows = sparse.matrix_of(Rows(starts, columns.ravel(), entries), len(self))
         rows.eliminate_zeros()
         return rows

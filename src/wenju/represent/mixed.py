@@ -1,31 +1,27 @@
 """Texts by their words and their meaning together: terms and landmarks side by side in one row."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
-from wenju.arrays.hashing import hash_rows, number
-from wenju.arrays.kernels import Rows
+from wenju.arrays.hashing import hash_rows, lookup, number
+from wenju.arrays.kernels import Floats, Rows
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.neighbors.dense import nearest
 from wenju.neighbors.near import pair_products
-from wenju.represent.landmarks import MOST_LANDMARKS, Landmarks, centred, middle_of
+from wenju.represent.landmarks import MOST_LANDMARKS, MOST_NEAR, Landmarks, centred, middle_of
 from wenju.represent.sample import Sample
 from wenju.represent.words import Words
-from wenju.settings import Settings
 
-# Meaning's share of a row, fitted on labelled sets of a few thousand texts: see `meaning_share`.
-LEAST_SHARE, MOST_SHARE = 0.08, 0.5
-GAP_WEIGHT = 0.35
-BREVITY_WEIGHT = 0.6
-_GAP_ROWS, _GAP_NEIGHBOURS = 500, 10
+_NEIGHBOURS = 10
+_NEAR_IF_WORDS_LEAD = 30  # landmarks of a row; more would outvote its terms
+_GAP_ROWS = 500  # enough to tell a share
 _TERM_DAMPING = 1.0  # a term of one or two embedded texts says less about meaning
-_USUAL_K = 8  # sets the size of the regions where k is still to be chosen
 _REPRINT_COSINE = 0.45  # of landmark rows; copies with slightly different vectors have far more
 _FIRST_KEY = (
     1 << 32
@@ -68,10 +64,56 @@ class Mixed(Words):
         return cls(**vars(Words.from_plain(plain)), landmarks=Landmarks(**plain["landmarks"]), **own)
 
 
+class Neighbourhood(NamedTuple):
+    """Which of a sample's first embedded documents mean much the same."""
+
+    rows: NDArray  # in the sample
+    points: Floats
+    pairs: tuple[NDArray, NDArray]  # of rows: each with each of its nearest
+
+    @classmethod
+    def of(cls, embeddings: NDArray) -> "Neighbourhood":
+        rows = np.flatnonzero(embeddings.any(axis=1))[:MOST_LANDMARKS]
+        points = centred(embeddings[rows], middle_of(embeddings[rows]))
+        others = nearest(points, points, 1 + _NEIGHBOURS).rows[:, 1:]
+        return cls(rows, points, (rows[np.nonzero(others >= 0)[0]], rows[others[others >= 0]]))
+
+    def gap(self, by_words: csr_array) -> float:
+        """The share of the pairs that have no term in common."""
+        first, second = (side[: _GAP_ROWS * _NEIGHBOURS] for side in self.pairs)
+        return float(np.sum(pair_products(by_words, first, by_words, second) == 0) / max(len(first), 1))
+
+    def agreement(self, rows: NDArray, labels: NDArray) -> float:
+        """How many more of the pairs share a cluster than by chance, with these labels for these rows."""
+        first, second = (lookup(rows.astype(np.int64), side.astype(np.int64)) for side in self.pairs)
+        is_labelled = (first >= 0) & (second >= 0)
+        together = np.sum(is_labelled & (labels[first] == labels[second])) / max(is_labelled.sum(), 1)
+        return float(together - np.square(np.bincount(labels) / len(labels)).sum())
+
+
 @dataclass
 class MixedSample(Sample):
     mixed: Mixed
+    by_words: csr_array
     by_meaning: csr_array
+    judge: Neighbourhood | None  # of fits by words, if the words are to lead
+
+    @classmethod
+    def of(
+        cls, sample: Sample, embeddings: NDArray, k: int, share: float, judge: Neighbourhood | None
+    ) -> "MixedSample":
+        landmarks = Landmarks.of(embeddings, k, _NEAR_IF_WORDS_LEAD if judge else MOST_NEAR)
+        keys = np.append(sample.space.keys, _FIRST_KEY + np.arange(len(landmarks)))
+        weights = np.append(sample.space.weights, np.ones(len(landmarks), np.float32))
+        space = replace(sample.space, keys=keys, weights=weights)
+        mixed = Mixed(space, landmarks=landmarks, first_landmark=len(sample.space.keys), share=share)
+        by_words, by_meaning = sample.vectors, landmarks.rows(embeddings)
+        to_learn = by_meaning if judge else by_meaning + _guessed(by_words, embeddings, landmarks)
+        vectors = sparse.unit_rows(mixed.joined(sparse.widened(by_words, mixed.width), to_learn))
+        _, firsts, ids = number(hash_rows(vectors))
+        distinct = firsts[np.diff(vectors.indptr)[firsts] > 0]
+        plain = sample.rows, sample.counts, sample.terms, space, vectors, distinct, firsts[ids]
+        return cls(*plain, mixed, by_words, by_meaning, judge)
 
     def reweigh(self, words: Words) -> Words:
         mixed = replace(self.mixed, space=words.space, too_common=words.too_common)
@@ -85,21 +127,6 @@ class MixedSample(Sample):
         return np.where(is_apart, np.arange(len(kept)), kept)
 
 
-def meaning_share(by_words: csr_array, embeddings: NDArray) -> float:
-    """Meaning counts for more the less the words can tell.
-
-    That is where texts have few terms, and where texts that mean much the same have no term in common, as in
-    two languages.
-    """
-    present = np.flatnonzero(embeddings.any(axis=1))[:MOST_LANDMARKS]
-    points, terms = centred(embeddings[present], middle_of(embeddings[present])), by_words[present]
-    neighbours = nearest(points[:_GAP_ROWS], points, 1 + _GAP_NEIGHBOURS).rows[:, 1:]
-    asked = np.nonzero(neighbours >= 0)[0]
-    is_gap = pair_products(terms, asked, terms, neighbours[neighbours >= 0]) == 0
-    gap, brevity = is_gap.sum() / max(len(asked), 1), len(present) / max(terms.nnz, 1)
-    return float(min(LEAST_SHARE + GAP_WEIGHT * gap + BREVITY_WEIGHT * brevity, MOST_SHARE))
-
-
 def _guessed(by_words: csr_array, embeddings: NDArray, landmarks: Landmarks) -> csr_array:
     """Rows of landmarks for the documents without an embedding, from those with one that use their terms.
 
@@ -111,25 +138,5 @@ def _guessed(by_words: csr_array, embeddings: NDArray, landmarks: Landmarks) -> 
     known = by_words[~lacks]
     by_term = sparse.scaled(known, None, 1 / (sparse.column_sums(known)[0] + _TERM_DAMPING)).T.tocsr()
     terms = sparse.multiply(by_term, centred(embeddings[~lacks], landmarks.middle))
-    guesses = sparse.unit_rows(sparse.multiply(sparse.scaled(by_words, lacks), terms))
+    guesses = sparse.unit_rows(sparse.multiply(sparse.scaled(by_words, np.asarray(lacks, float)), terms))
     return landmarks.rows(guesses + landmarks.middle * guesses.any(axis=1, keepdims=True))
-
-
-def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
-    """The sample with its embeddings joined in, if the settings have any."""
-    if not settings.has_meaning or not (embeddings := corpus.embeddings(sample.rows)).any():
-        return sample
-    low, high = settings.bounds
-    landmarks = Landmarks.of(embeddings, int(np.clip(_USUAL_K, low, high)))
-    keys = np.append(sample.space.keys, _FIRST_KEY + np.arange(len(landmarks)))
-    weights = np.append(sample.space.weights, np.ones(len(landmarks), np.float32))
-    space, by_meaning = replace(sample.space, keys=keys, weights=weights), landmarks.rows(embeddings)
-    share = meaning_share(sample.vectors, embeddings)
-    mixed = Mixed(space, landmarks=landmarks, first_landmark=len(sample.space.keys), share=share)
-    to_learn = by_meaning + _guessed(sample.vectors, embeddings, landmarks)
-    vectors = sparse.unit_rows(mixed.joined(sparse.widened(sample.vectors, mixed.width), to_learn))
-    _, firsts, ids = number(hash_rows(vectors))
-    distinct = firsts[np.diff(vectors.indptr)[firsts] > 0]
-    return MixedSample(
-        sample.rows, sample.counts, sample.terms, space, vectors, distinct, firsts[ids], mixed, by_meaning
-    )

@@ -1,0 +1,72 @@
+"""How far a fit goes by meaning.
+
+In a small corpus, meaning makes up for the words that texts don't share. In a large one the words often know
+more than a model does, and then meaning only helps to choose among their fits, and to settle close cases.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wenju.arrays.kernels import Indexes
+from wenju.collection.corpus import Corpus
+from wenju.kmeans import mixture, topics
+from wenju.kmeans.lloyd import Loop
+from wenju.kmeans.points import Points
+from wenju.kmeans.solver import Search, solve
+from wenju.represent.mixed import MixedSample, Neighbourhood
+from wenju.represent.sample import Sample
+from wenju.runtime import threads
+from wenju.settings import Settings
+
+# Shares of a row's squared length, fitted on labelled sets of up to 2,000 texts.
+LEAST_SHARE, MOST_SHARE = 0.08, 0.5
+GAP_WEIGHT = 0.35
+BREVITY_WEIGHT = 0.6
+
+MANY_ROWS, MANY_PER_CLUSTER = 5_000, 300  # with fewer, words never lead
+# Of the agreement of K-Means on the embeddings. Words get about 0.8 in one language, and 0.1 in two.
+ENOUGH_AGREEMENT = 0.75
+TRIALS = 5  # fits by words; on headlines, one in four is clearly the better kind
+_USUAL_K = 8  # stands in where k is still to be chosen
+_QUICK = Search("classic", max_iter=15)
+
+
+def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
+    """The sample with its embeddings joined in, if it has any."""
+    if not settings.has_meaning or not (embeddings := corpus.embeddings(sample.rows)).any():
+        return sample
+    near, k = Neighbourhood.of(embeddings), int(np.clip(_USUAL_K, *settings.bounds))
+    words_lead = _words_suffice(sample, near, k, settings.random_state)
+    share = LEAST_SHARE if words_lead else _share(sample, near)
+    return MixedSample.of(sample, embeddings, k, share, near if words_lead else None)
+
+
+def labels_for(sample: Sample, rows: NDArray, k: int, search: Search) -> Indexes:
+    """As `topics.learn`, for these rows of any sample."""
+    if not isinstance(sample, MixedSample) or sample.judge is None or k == 1:
+        return topics.learn(sample.vectors[rows], k, search)
+    by_words, judge = sample.by_words[rows], sample.judge
+    plain = replace(search, trace=None, rows_overlap=False)
+    searches = [replace(plain, random_state=TRIALS * search.random_state + n) for n in range(TRIALS)]
+    fits = threads.each(lambda each: topics.learn(by_words, k, each), searches)
+    best = max(fits, key=lambda labels: judge.agreement(rows, labels))
+    loop = Loop(search.max_iter, 0, None, search.trace)
+    return mixture.refine(mixture.shares(sample.vectors[rows]), best, k, loop, False)
+
+
+def _share(sample: Sample, near: Neighbourhood) -> float:
+    """More where texts have few terms, and where texts of like meaning share none, as in two languages."""
+    brevity = len(near.rows) / max(sample.vectors[near.rows].nnz, 1)
+    return min(LEAST_SHARE + GAP_WEIGHT * near.gap(sample.vectors) + BREVITY_WEIGHT * brevity, MOST_SHARE)
+
+
+def _words_suffice(sample: Sample, near: Neighbourhood, k: int, random_state: int) -> bool:
+    """Whether the corpus is large, and clusters by words alone keep texts of like meaning together."""
+    rows = sample.distinct
+    if k == 1 or len(rows) < max(MANY_ROWS, MANY_PER_CLUSTER * k) or len(near.rows) <= k:
+        return False
+    by_words = topics.learn(sample.vectors[rows], k, Search(restarts=1, random_state=random_state))
+    by_meaning = solve(Points(near.points, "euclidean"), k, _QUICK).nearest.labels
+    return near.agreement(rows, by_words) >= ENOUGH_AGREEMENT * near.agreement(near.rows, by_meaning)
