@@ -1,6 +1,6 @@
 // Clusters against another column: bars for its values, columns for its periods.
 import { colourOf, data, nameOf } from "./data.js";
-import { el } from "./dom.js";
+import { byId, el } from "./dom.js";
 import { abridged, clusterFilter, clusterLink, dot, grid, segment } from "./parts.js";
 import { makeAxis } from "./plot.js";
 import { UNASSIGNED } from "./sources.js";
@@ -9,7 +9,7 @@ import { digitsFor, figure, percent, sum, t, whole } from "./strings.js";
 
 const MOST_SERIES = 12;
 const MOST_MEANS = 200;
-const PERIOD_LABELS = 4; // as many as fit a phone
+const PERIOD_LABEL_PIXELS = 100;
 
 export function breakdownsSection() {
   if (!data.breakdowns?.count) return null;
@@ -118,7 +118,9 @@ function trendChart(bars, series) {
   // The busiest periods are named, as far as their names keep apart. An empty one never is.
   const named = [];
   for (const place of [...bars.keys()].sort((a, b) => bars[b].shown - bars[a].shown)) {
-    const isClear = named.every((other) => Math.abs(other - place) >= bars.length / PERIOD_LABELS);
+    const isClear = named.every(
+      (other) => Math.abs(other - place) >= (bars.length * PERIOD_LABEL_PIXELS) / byId("summary").clientWidth,
+    );
     if (bars[place].shown && isClear) named.push(place);
   }
   const period = (bar, place) =>

@@ -1,13 +1,14 @@
 // Where the clusters' names go on the map. A box is {left, top, width, height}, in pixels.
 export const LABEL_HEIGHT = 20;
 const PIXELS_PER_LABEL = 9000;
-const SHARE_COVERED = 0.2; // a name may cover this much of any cluster
+const SHARE_COVERED = 0.2; // a name may cover this much of a cluster,
+const FEW_DOTS = 100; // but nothing of one so small
 
 const overlap = (a, b) =>
   Math.max(0, Math.min(a.left + a.width, b.left + b.width) - Math.max(a.left, b.left)) *
   Math.max(0, Math.min(a.top + a.height, b.top + b.height) - Math.max(a.top, b.top));
 
-/** `clusters` are boxes with a `labelWidth`, in order of precedence. A name without room waits for a closer zoom. */
+/** `clusters` are boxes with their `dots` and `labelWidth`, in order of precedence. A name without room waits for a closer zoom. */
 export function placeLabels(clusters, screen, reserved) {
   const visible = clusters.filter((box) => overlap(box, screen));
   const labels = [];
@@ -15,7 +16,9 @@ export function placeLabels(clusters, screen, reserved) {
     label.top >= 0 &&
     label.top + LABEL_HEIGHT <= screen.height &&
     ![...reserved, ...labels].some((other) => overlap(label, other)) &&
-    visible.every((box) => overlap(label, box) <= SHARE_COVERED * box.width * box.height);
+    visible.every(
+      (box) => overlap(label, box) <= (box.dots > FEW_DOTS ? SHARE_COVERED * box.width * box.height : 1),
+    );
   for (const box of visible.slice(0, (screen.width * screen.height) / PIXELS_PER_LABEL)) {
     const width = box.labelWidth;
     const [centred, level] = [box.left + (box.width - width) / 2, box.top + (box.height - LABEL_HEIGHT) / 2];

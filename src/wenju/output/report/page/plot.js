@@ -118,7 +118,15 @@ export function makePlot(canvas, camera, labelsOfDots, [xs, ys]) {
           nameOf(id).length > LABEL_CHARACTERS ? `${nameOf(id).slice(0, LABEL_CHARACTERS - 1)}…` : nameOf(id);
         const [left, top] = [toX(x[0]) - radius, toY(y[0]) - radius];
         const size = { width: toX(x[1]) + radius - left, height: toY(y[1]) + radius - top };
-        return { id, name, left, top, ...size, labelWidth: pen.measureText(name).width + 14 };
+        return {
+          id,
+          name,
+          dots: members.get(id).length,
+          left,
+          top,
+          ...size,
+          labelWidth: pen.measureText(name).width + 14,
+        };
       });
     const buttons = { left: width - 52, top: 0, width: 52, height: 172 };
     labels = placeLabels(boxes, { left: 0, top: 0, width, height }, [buttons]);
