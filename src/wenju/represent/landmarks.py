@@ -20,8 +20,9 @@ MOST_LANDMARKS = 3_000  # bounds the size of a model, and the time to place a do
 NEAR_FACTOR = 12.0
 MOST_NEAR = 200
 DIRECTIONS = 200  # of the embeddings; the weaker half fade out
-# A direction is divided by its variance to this power: the strongest are often tone or length, not subject.
-EVENING_POWER = 0.2
+# A direction is divided by its variance to a power, since the strongest are often tone or length. But the
+# more meaning has to tell without help from words, the more it needs them, so the power falls with its share.
+EVENING_POWER, EVENING_FALL = 0.25, 0.45
 _FAR_SHARE = 0.1  # of the landmarks are so far from the others that their meaning counts for less
 _UNSEEN = 2  # documents at the origin, so that the middle of very few leaves them something in common
 _LIFT = 2  # makes every score positive, so that each row has all its entries
@@ -48,11 +49,11 @@ class Landmarks:
     usual: float  # the cosine that most landmarks reach with another
 
     @classmethod
-    def of(cls, embeddings: NDArray[np.float16], k: int, most_near: int) -> "Landmarks":
+    def of(cls, embeddings: NDArray[np.float16], k: int, share: float, most_near: int) -> "Landmarks":
         """From distinct documents, ordered by content, that are to form about k clusters."""
         chosen = embeddings[np.flatnonzero(embeddings.any(axis=1))[:MOST_LANDMARKS]]
         units, per_cluster = centred(chosen, middle := middle_of(chosen)), len(chosen) / k
-        directions = _evened_directions(units)
+        directions = _evened_directions(units, EVENING_POWER - EVENING_FALL * share)
         points = sparse.unit_rows(products(units, directions))
         closest = nearest(points, points, 2).scores[:, -1]  # The first is the landmark itself.
         near = max(round(min(NEAR_FACTOR * per_cluster**0.5, 3 * per_cluster, len(chosen) / 3, most_near)), 3)
@@ -82,12 +83,12 @@ class Landmarks:
         return self.points.astype(np.float32)
 
 
-def _evened_directions(units: Floats) -> Floats:
+def _evened_directions(units: Floats, power: float) -> Floats:
     """The principal directions, each scaled by how much it is to count."""
     is_wide = units.shape[1] > len(units)  # Either product gives them, and the smaller is quicker.
     variances, vectors = np.linalg.eigh(units @ units.T if is_wide else units.T @ units)
     count = min(DIRECTIONS, int(np.sum(variances > 1e-4 * variances[-1])))
     variances, vectors = variances[::-1][:count], vectors[:, ::-1][:, :count].T
-    weights = variances**-EVENING_POWER * np.minimum(1, 2 * (1 - np.arange(count) / DIRECTIONS))
+    weights = variances**-power * np.minimum(1, 2 * (1 - np.arange(count) / DIRECTIONS))
     directions = sparse.unit_rows(vectors @ units) if is_wide else vectors
     return (directions * (weights / weights.max())[:, None]).astype(np.float32)

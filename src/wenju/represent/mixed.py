@@ -102,7 +102,7 @@ class MixedSample(Sample):
     def of(
         cls, sample: Sample, embeddings: NDArray, k: int, share: float, judge: Neighbourhood | None
     ) -> "MixedSample":
-        landmarks = Landmarks.of(embeddings, k, _NEAR_IF_WORDS_LEAD if judge else MOST_NEAR)
+        landmarks = Landmarks.of(embeddings, k, share, _NEAR_IF_WORDS_LEAD if judge else MOST_NEAR)
         keys = np.append(sample.space.keys, _FIRST_KEY + np.arange(len(landmarks)))
         weights = np.append(sample.space.weights, np.ones(len(landmarks), np.float32))
         space = replace(sample.space, keys=keys, weights=weights)
