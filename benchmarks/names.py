@@ -1,12 +1,13 @@
 """How well names lead a reader to a document's cluster, beside an earlier release's; and what naming costs.
 
 `ask` prints shuffled trials and keeps the answers in a file that the reader must not open. The reader writes
-pairs such as `12c` into another file, and `score` marks them.
+pairs such as `12c` into another file, and `score` marks them. `match` is an automatic reader of every document.
 """
 
 import argparse
 import gzip
 import json
+import math
 import os
 import random
 import re
@@ -14,11 +15,13 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import harness
 import inputs
 
+Clustered = tuple[dict[str, str], list[int], list[str]]  # the names, and each document's cluster and text
 LETTERS = "abcde"
 OPENING = 110  # characters of a document that the reader sees
 # Any release can run this. It prints the names, and each document's cluster and text.
@@ -56,19 +59,28 @@ def sets(data: Path) -> dict[str, Path]:
     }
 
 
-def clustered(path: Path, k: int, source: Path | None) -> tuple[dict[str, str], list[int], list[str]]:
+def clustered(path: Path, k: int, source: Path | None) -> Clustered:
     environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
     command = [sys.executable, "-c", CLUSTER, str(path), str(k)]
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def both(path: Path, old: Path) -> tuple[Clustered, Clustered]:
+    """The old release's clusters, and today's at the same k."""
+    before = clustered(path, 0, old)
+    return before, clustered(path, len(before[0]), None)
+
+
+def opening(text: str) -> str:
+    return " ".join(re.sub("&nbsp;?", " ", text).split())[:OPENING]
+
+
 def trials(name: str, path: Path, old: Path, size: int, rng: random.Random) -> Iterator[tuple[str, ...]]:
     """The same documents for both releases, each with its own clusters, at the old one's k."""
-    before = clustered(path, 0, old)
-    now = clustered(path, len(before[0]), None)
+    before, now = both(path, old)
     placed = [row for row, labels in enumerate(zip(before[1], now[1], strict=True)) if min(labels) >= 0]
     for row in rng.sample(placed, size):
-        text = " ".join(re.sub("&nbsp;?", " ", now[2][row]).split())[:OPENING]
+        text = opening(now[2][row])
         for release, (names, labels, _) in (("old", before), ("new", now)):
             right = names[str(labels[row])]
             offered = [right, *rng.sample([other for other in names.values() if other != right], 4)]
@@ -101,6 +113,39 @@ def score(options: argparse.Namespace) -> None:
     harness.print_table(["Set", "Old names", "New names"], rows)
 
 
+def terms(text: str) -> set[str]:
+    """Chinese characters and their pairs, and other words without their endings."""
+    text = text.lower()
+    return {*re.findall(r"(?=([一-鿿]{2}))", text), *re.findall(r"[一-鿿]", text)} | {
+        re.sub("(?<=...)(ing|ed|es|e|s)$", "", word) for word in re.findall(r"[a-z]+", text)
+    }
+
+
+def matched(names: dict[str, str], labels: list[int], texts: list[str]) -> float:
+    """How often, among five names, a document's own shares the most idf-weighted terms with its opening."""
+    openings = [terms(opening(text)) for text in texts]
+    idf = {term: math.log(len(texts) / uses) for term, uses in Counter(chain(*openings)).items()}
+    offered, chances = {int(id): terms(name) for id, name in names.items()}, []
+    for label, held in zip(labels, openings, strict=True):
+        if label >= 0:
+            scores = {id: math.fsum(idf[term] for term in name & held) for id, name in offered.items()}
+            own = scores.pop(label)
+            worse, tied = sum(s < own for s in scores.values()), sum(s == own for s in scores.values())
+            # Over every draw of four other names; a tie is settled by lot.
+            wins = sum(math.comb(tied, n) * math.comb(worse, 4 - n) / (n + 1) for n in range(5))
+            chances.append(wins / math.comb(len(scores), 4))
+    return sum(chances) / len(chances)
+
+
+def match(options: argparse.Namespace) -> None:
+    rows = (
+        [name, *(f"{matched(names, labels, now[2]):.1%}" for names, labels, _ in (before, now))]
+        for name, path in sets(options.data).items()
+        for before, now in [both(path, options.old)]
+    )
+    harness.print_table(["Set", "Old names", "New names"], rows)
+
+
 def cost(options: argparse.Namespace) -> None:
     def row(name: str, path: Path) -> list[str]:
         naming, whole = map(float, harness.run([sys.executable, "-c", COST, path]).stdout.split())
@@ -111,7 +156,7 @@ def cost(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    jobs = {"ask": ask, "score": score, "cost": cost}
+    jobs = {"ask": ask, "score": score, "match": match, "cost": cost}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--data", type=Path, default=inputs.DATA)

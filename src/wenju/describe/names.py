@@ -1,7 +1,7 @@
 """Short, distinct names, in the documents' own words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import count
 from typing import Any
@@ -10,12 +10,13 @@ from wenju.describe.keywords import overlap
 from wenju.describe.phrases import Phrase, width
 from wenju.tokens.characters import simplified
 
-_PARTS = 3
+_PARTS, _MOST_PARTS = 3, 5  # more than three only for texts that the first parts miss
 _WIDEST = 40  # a Chinese character is two wide
 _SUBJECT_WORDS = 3  # a name with so many is full
 # Of the first part's worth, what a later one needs while the name is short of words, and once it is full.
 _TO_FILL, _TO_ADD = 0.05, 0.3
-_SAID_ALREADY = 0.6  # what a part keeps of its worth if the earlier parts cover all its texts
+_SAID_ALREADY = 0.5  # what a part keeps of its worth if the earlier parts cover all its texts
+_WIDENING = 0.04  # of the cluster's texts: a part that alone speaks for so many is worth its place
 
 
 def name_of(phrases: Sequence[Phrase], keywords: Sequence[str], cluster: int, taken: set[str]) -> str:
@@ -33,17 +34,40 @@ def parts_of(name: str) -> list[str]:
 
 
 def _parts(phrases: Sequence[Phrase]) -> tuple[list[str], int]:
-    """Phrases that each add the most to those before, and how many of them a name needs."""
-    chosen, worths = zip(*_by_gain(phrases), strict=True)
-    needed = 1
-    while needed < min(len(chosen), _PARTS):
-        is_full = (
-            chosen[0].covers or sum(len(phrase.subjects) for phrase in chosen[:needed]) >= _SUBJECT_WORDS
-        )
-        if worths[needed] < (_TO_ADD if is_full else _TO_FILL) * worths[0]:
-            break
-        needed += 1
-    return _in_one_script(chosen), needed
+    """The phrases that a name needs and one to spare, and how many it needs."""
+    chosen: list[Phrase] = []
+    while phrases:
+        wanted = [phrase for phrase in phrases if _is_wanted(phrase, chosen)]
+        best = max(wanted or phrases, key=lambda phrase: _gain(phrase, chosen))
+        if not wanted:
+            return _in_one_script([*chosen, best]), len(chosen)
+        chosen.append(best)
+        phrases = [p for p in phrases if not (p.words & best.words or overlap(p.folded, best.folded))]
+    return _in_one_script(chosen), len(chosen)
+
+
+def _is_wanted(phrase: Phrase, chosen: Sequence[Phrase]) -> bool:
+    """Whether it fits in the name, and either speaks for texts that the name misses or says much."""
+    if not chosen:
+        return True
+    if len(chosen) == _MOST_PARTS or width(_joined([part.written for part in (*chosen, phrase)])) > _WIDEST:
+        return False
+    missed = _missed(phrase, chosen)
+    if missed > 1 and phrase.share * missed / len(phrase.texts) >= _WIDENING:
+        return True
+    is_full = chosen[0].covers or sum(len(part.subjects) for part in chosen) >= _SUBJECT_WORDS
+    least = (_TO_ADD if is_full else _TO_FILL) * chosen[0].worth
+    return len(chosen) < _PARTS and _gain(phrase, chosen) >= least
+
+
+def _gain(phrase: Phrase, chosen: Sequence[Phrase]) -> float:
+    new = _missed(phrase, chosen) / len(phrase.texts)
+    return phrase.worth * (_SAID_ALREADY + (1 - _SAID_ALREADY) * new)
+
+
+def _missed(phrase: Phrase, chosen: Sequence[Phrase]) -> int:
+    """How many of its texts none of the chosen phrases speaks for."""
+    return len(phrase.texts.difference(*(part.texts for part in chosen)))
 
 
 def _in_one_script(chosen: Sequence[Phrase]) -> list[str]:
@@ -55,22 +79,6 @@ def _in_one_script(chosen: Sequence[Phrase]) -> list[str]:
         return parts
     is_mixed = any(part == simplified(part) != _traditional(part) for part in parts)
     return [*map(simplified, parts)] if is_mixed else parts
-
-
-def _by_gain(phrases: Sequence[Phrase]) -> Iterator[tuple[Phrase, float]]:
-    covered: frozenset[int] = frozenset()
-
-    def gain(phrase: Phrase) -> float:
-        new = 1 - len(phrase.texts & covered) / len(phrase.texts)
-        return phrase.worth * (_SAID_ALREADY + (1 - _SAID_ALREADY) * new)
-
-    for _ in range(_PARTS + 1):
-        if not phrases:
-            return
-        best = max(phrases, key=gain)
-        yield best, gain(best)
-        covered |= best.texts
-        phrases = [p for p in phrases if not (p.words & best.words or overlap(p.folded, best.folded))]
 
 
 def _joined(parts: Sequence[str]) -> str:

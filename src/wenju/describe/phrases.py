@@ -48,6 +48,7 @@ class Phrase(NamedTuple):
     subjects: frozenset[int]  # the keys of its words that are subjects
     words: frozenset[int]  # and of the minor ones too
     texts: frozenset[int]  # those of the cluster that use its head
+    share: float  # how much of the cluster they are
     covers: bool  # it has several words, and nearly all the cluster's texts hold them just so
 
 
@@ -63,7 +64,7 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
     """Those of each cluster. Each holds a word of a keyword, its head, or is only that word."""
     found: list[list[Phrase]] = [[] for _ in keywords]
     in_keywords = wording.weights_in([*map("，".join, keywords)])
-    is_head = (in_keywords > 0) & (wording.roles == Role.SUBJECT)
+    is_head = (in_keywords > 0) & (wording.roles >= Role.MINOR)
     best_scores = np.zeros(len(keywords) + 1)
     np.maximum.at(best_scores, wording.clusters[is_head], wording.scores[is_head])
     is_head &= wording.scores > _LEAST_SCORE * best_scores[wording.clusters]
@@ -82,6 +83,7 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
         Strings.cut(wording.tokens.text.codes, starts, ends).texts(),
     )
     covers = (runs.support >= _COVERING * wording.sizes[wording.clusters[runs.first]]).tolist()
+    shares = (wording.holders[runs.head] / wording.sizes[wording.clusters[runs.head]]).tolist()
     users = _users(wording, is_head)
     keyed = [np.where(wording.roles >= role, wording.keys, 0) for role in (Role.SUBJECT, Role.MINOR)]
     columns = (*runs[:2], wording.clusters[runs.first], wording.keys[runs.head], runs.worth)
@@ -94,7 +96,16 @@ def find_phrases(wording: Wording, keywords: list[list[str]]) -> list[list[Phras
             folded[place]
         ):
             found[cluster].append(
-                Phrase(shown, folded[place], worth, subjects, words, users[cluster, head], covers[place])
+                Phrase(
+                    shown,
+                    folded[place],
+                    worth,
+                    subjects,
+                    words,
+                    users[cluster, head],
+                    shares[place],
+                    covers[place],
+                )
             )
     return found
 
@@ -149,12 +160,13 @@ def _valued(
     roles, scores = wording.roles[words], np.sqrt(wording.scores[words])
     head = words[np.arange(len(words)), np.argmax(scores * is_head[words], axis=1)]
     users, length = wording.holders[head], words.shape[1]
-    rarest = np.where(roles == Role.SUBJECT, wording.holders[words], np.inf).min(axis=1)
+    rarest = np.where(roles == Role.SUBJECT, wording.holders[words], users[:, None]).min(axis=1)
     worth = (scores * _WORTH[roles]).sum(axis=1) - _WORD_COST * (length - 1) * np.sqrt(wording.scores[head])
     worth /= np.sqrt(np.maximum(np.count_nonzero(roles == Role.SUBJECT, axis=1) - 1, 1))  # two make a name
     worth *= (support / users) ** strictness.power * (rarest / users) ** _COVERAGE_POWER * support / uses
     if length == 1:
-        return _Runs(head, head, head, worth * strictness.lone_word, 0 * support)
+        lone = _Runs(head, head, head, worth * strictness.lone_word, 0 * support)
+        return _Runs(*(column[roles[:, 0] == Role.SUBJECT] for column in lone))
     sizes = wording.sizes[wording.clusters[head]]
     least = np.maximum(strictness.least_share * users, np.where(sizes < _SMALL_CLUSTER, 2, 3))
     return _Runs(*(column[support >= least] for column in (words[:, 0], words[:, -1], head, worth, support)))

@@ -1,5 +1,6 @@
 """An excerpt's words in their order, with the part that each can play in a name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -42,10 +43,14 @@ _LISTED = {
     "not no never cannot can't won't don't doesn't didn't isn't wasn't aren't hasn't haven't "
     "couldn't wouldn't unable without",
     Role.FAILURE: "不了 不上 不到 不进 不开 不出 不起 不动 不进去 不出来",
+    # General words, which say nothing without their object.
+    Role.MINOR: "开展 推出 位于 著名 举行 举办 实施 发生 加强 推进 提供 成为 采用 建立 避免 提醒 "
+    "went happened",
 }
 _WORDS, _OPENING = 40_000, 80  # the words that are read in all, and at least of each text
 # A hard-wrapped text has several lines nearly as long as its longest, and none past the width.
 _WRAPPED_LINES, _FULL_LINE, _WRAP_WIDTH = 3, 0.9, 100
+_DATELINE = re.compile(r"【[^【】\n]{1,16}(?:消息|讯|訊|报道|報導|专稿|专电)】")  # names the source
 _NEGATION_KEY = -1  # all negations count as one word
 
 
@@ -122,7 +127,7 @@ class Wording:
 
 def readable(text: str) -> str:
     """A text for the excerpt. Chinese lines are joined when cut, so a headline is set apart here."""
-    text = without_disclaimers(unescape(text))
+    text = _DATELINE.sub(GAP, without_disclaimers(unescape(text)))
     if text.isascii() or "\n" not in text:
         return text
     lengths = [*map(len, text.split("\n"))]
