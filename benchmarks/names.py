@@ -1,7 +1,8 @@
 """How well names lead a reader to a document's cluster, beside an earlier release's; and what naming costs.
 
 `ask` prints shuffled trials and keeps the answers in a file that the reader must not open. The reader writes
-pairs such as `12c` into another file, and `score` marks them. `match` is an automatic reader of every document.
+pairs such as `12c` into another file, and `score` marks them.
+`match` is an automatic reader of every document.
 """
 
 import argparse

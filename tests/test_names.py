@@ -106,3 +106,14 @@ def test_odd_texts_get_distinct_names(seed):
     clusters = wenju.cluster(texts, k=3).clusters
     assert len({c.name for c in clusters if c.name}) == 3
     assert all(quote and quote.isprintable() for c in clusters for quote in c.quotes)
+
+
+def test_a_mixed_cluster_has_a_part_for_each_subject():
+    subjects = ["发票", "电池", "屏幕", "耳机", "包装"]
+    texts = [f"{subject}，{number}" for subject in subjects for number in range(4)]
+    assert set(wenju.cluster(texts, k=1).clusters[0].name.split("、")) == set(subjects)
+
+
+def test_a_dateline_or_a_general_verb_is_no_part_of_a_name():
+    texts = worded("芯片，推出", before=("【硅谷动力消息】",), after=("，甲", "，乙", "，丙", "，丁"))
+    assert name_for(wenju.cluster(texts + worded("快递太慢"), k=2), 0) == "芯片"
