@@ -88,7 +88,9 @@ def opened(path: Path, folder: Any, *, create: bool = False) -> Iterator[Databas
     """What is not committed when the block ends is rolled back. `folder` names the result in messages."""
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     try:
-        with closing(sqlite3.connect(address, _GLANCE_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(address, timeout=_GLANCE_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
             database = Database(connection)
             # EXTRA also flushes the folder, without which a power cut could take back a commit. A replaced
             # result must leave nothing of itself in the file.
