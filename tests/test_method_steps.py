@@ -134,7 +134,7 @@ def test_long_texts_lean_to_a_finer_k_and_short_ones_to_a_coarser(monkeypatch):
         texts, _ = topics(4, 60, words, 200)
         leaning = dict(wenju.cluster(texts, "2..8").choice.scores)
         with monkeypatch.context() as patched:
-            patched.setattr(choice, "LEAN_BY_TERMS", {0: 0.0})
+            patched.setattr(choice, "K_POWER_BY_TERMS", {0: 0.0})
             level = dict(wenju.cluster(texts, "2..8").choice.scores)
         return leaning[8] / level[8] - leaning[2] / level[2]
 

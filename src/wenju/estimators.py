@@ -18,7 +18,7 @@ from wenju.arrays.sparse import Matrix
 from wenju.collection.batch import chunks
 from wenju.kmeans.points import METRICS, Points
 from wenju.kmeans.rows import Distinct
-from wenju.kmeans.solver import Search, solve
+from wenju.kmeans.solver import KMeansOptions, solve
 from wenju.represent.vectorizing import fit_space, plain_matrix
 from wenju.runtime import threads
 from wenju.runtime.errors import InputError, UsageError, require_choice
@@ -74,7 +74,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             points, shift = _centred(rows.points, self._shift(rows.points.matrix))
             reachable = min(k, len(points))
             found = solve(
-                points, reachable, self._search(), None if given is None else given[:reachable] - shift
+                points,
+                reachable,
+                self._kmeans_options(),
+                None if given is None else given[:reachable] - shift,
             )
             centres = (found.centres + shift)[np.arange(k) % reachable]
             unit = self.metric == "cosine" and self.method == "auto"
@@ -120,11 +123,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             X.eliminate_zeros()
         return X
 
-    def _search(self) -> Search:
+    def _kmeans_options(self) -> KMeansOptions:
         init = self.init.replace("k-means", "kmeans") if isinstance(self.init, str) else "kmeans++"
         state = self.random_state
         seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31 - 1)
-        return Search(
+        return KMeansOptions(
             self.method, init, self.max_iter, None if self.n_init == "auto" else self.n_init, int(seed)
         )
 

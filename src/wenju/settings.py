@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any, TypedDict
 
 from wenju.kmeans.points import METRICS
-from wenju.kmeans.solver import Search
+from wenju.kmeans.solver import KMeansOptions
 from wenju.runtime.errors import UsageError, require_choice
 from wenju.sources import ReadOptions, conditions
 from wenju.terms.space import WEIGHTINGS
@@ -161,7 +161,12 @@ class Settings:
         require_choice("weighting", self.weighting, WEIGHTINGS)
         require_choice("metric", self.metric, METRICS)
         require_choice("scale", self.scale or SCALES[0], SCALES)
-        _ = self.reading, self.cutter, self.search, conditions.parse(self.where)  # each checks its own part
+        _ = (
+            self.reading,
+            self.cutter,
+            self.kmeans_options,
+            conditions.parse(self.where),
+        )  # each checks its own part
         if not (isinstance(self.tightness, Real) and LOOSEST <= self.tightness <= TIGHTEST):
             raise UsageError(f"--tightness must be from {LOOSEST} to {TIGHTEST}, not {self.tightness!r}")
         if self.model is not None and self.vectors is not None:
@@ -237,8 +242,8 @@ class Settings:
         return Tokenizer(self.tokenizer, self.dictionary, self.user_dict)
 
     @property
-    def search(self) -> Search:
-        return Search(
+    def kmeans_options(self) -> KMeansOptions:
+        return KMeansOptions(
             self.method,
             self.init,
             self.max_iter,

@@ -1,4 +1,4 @@
-"""One pass's inner loops."""
+"""The compiled inner loops of K-Means and of refinement."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from wenju.runtime.compiled import helper, kernel, prefetch, vector_kernel
 
 
 class Nearest(NamedTuple):
-    """For each row, the cheapest centre and the next."""
+    """For each row: its nearest centre, its cost there, and its cost at the second nearest."""
 
     labels: Indexes
     costs: Floats
@@ -19,25 +19,27 @@ class Nearest(NamedTuple):
 
 
 class Sums(NamedTuple):
-    totals: NDArray[np.float64]  # (k, columns)
-    masses: NDArray[np.float64]
+    """Each cluster's running sums. Its centre is its total divided by its mass."""
+
+    totals: NDArray[np.float64]  # (k, columns): the weighted sum of the members' rows
+    masses: NDArray[np.float64]  # (k,): the sum of the members' weights
 
 
 class Mixture(NamedTuple):
-    """Each cluster's distribution over the columns, with one column's k values adjacent."""
+    """Each cluster's distribution over the columns. The cluster axis is padded to a multiple of 8."""
 
-    totals: NDArray[np.float32]  # (columns, k)
+    totals: NDArray[np.float32]  # (columns, clusters): the sum of the members' rows
     logs: NDArray[np.float32]  # log(totals + prior)
-    prior: NDArray[np.float32]  # (columns,)
-    sizes: NDArray[np.float64]  # (k,)
+    prior: NDArray[np.float32]  # (columns,): added to every cluster's totals, to smooth them
+    sizes: NDArray[np.float64]  # (k,): the number of members
     size_weights: NDArray[np.float32]  # (rows,): how much the log of a cluster's size counts for each
     small: float  # smaller clusters count as having this size
-    room: NDArray[np.float32]  # (3, k), for a sweep's own use
+    room: NDArray[np.float32]  # (3, clusters): scratch space for `sweep`
 
 
 @kernel
 def cheapest_two(gains: Floats, prices: Floats, nearest: Nearest) -> None:
-    """cost = prices[centre] - gains[centre, row]. The lower centre wins a tie."""
+    """Fill `nearest`, where a cost is prices[centre] - gains[centre, row]. The lower centre wins a tie."""
     labels, first, second = nearest
     for row in range(len(labels)):
         labels[row], first[row], second[row] = 0, np.inf, np.inf
@@ -46,13 +48,14 @@ def cheapest_two(gains: Floats, prices: Floats, nearest: Nearest) -> None:
         for row in range(len(labels)):
             cost, best, held = price - gains[centre, row], first[row], labels[row]
             second[row] = min(second[row], max(cost, best))
+            # This is `label if cost < best else held`, without a branch, so that the loop is vectorized.
             labels[row] = held + (label - held) * np.int32(cost < best)
             first[row] = min(cost, best)
 
 
 @kernel
 def move_rows(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Indexes, sums: Sums) -> int:
-    """Update the sums for the rows whose label changed (-1: none yet). Returns how many did.
+    """Update the sums for the rows whose label changed, and return how many did. A label of -1 is no cluster.
 
     Dense rows come as their flat data, with empty `indptr` and `indices`.
     """
@@ -76,6 +79,7 @@ def move_rows(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Index
 
 @helper
 def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> None:
+    """Add a row to a cluster if `sign` is 1, or take it out if `sign` is -1."""
     mixture.sizes[label] += sign
     for j in range(rows.indptr[row], rows.indptr[row + 1]):
         column = rows.indices[j]
@@ -86,10 +90,10 @@ def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> N
 
 @vector_kernel
 def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins: Floats) -> int:
-    """Move each visited row to the cluster that, the row itself left out, makes it likeliest.
+    """Move each row in `visit` to the cluster that makes it likeliest, and return the number of moves.
 
-    A larger cluster is likelier beforehand. Rows sum to 1.
-    `margins` gets each one's lead over the next cluster. Returns the number of moves.
+    Rows must sum to 1. A row's own cluster is scored as it would be without the row. `margins` receives each
+    row's lead over its second best cluster.
     """
     totals, logs, prior, sizes, size_weights, small, room = mixture
     k, smoothing, moved = len(sizes), 0.0, 0
@@ -101,7 +105,7 @@ def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins
         log_sizes[cluster] = math.log(max(sizes[cluster], small))
     for row in visit:
         held, own = np.uint32(labels[row]), np.float32(0)
-        if sizes[held] < 1.5:
+        if sizes[held] < 1.5:  # A cluster keeps its last row.
             continue
         for cluster in range(len(scores)):
             scores[cluster] = 0

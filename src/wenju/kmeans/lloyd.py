@@ -16,7 +16,7 @@ class Pass(NamedTuple):
 
     step: str
     number: int
-    moved: int
+    moved: int  # how many rows changed cluster
     labels: Indexes
     costs: Floats | None = None  # (centres, rows), from the centres that the pass began with
     centres: Floats | None = None  # after the pass
@@ -26,15 +26,17 @@ Trace = Callable[[Pass], None]
 
 
 class Fit(NamedTuple):
-    centres: Floats
+    """The result of K-Means."""
+
+    centres: Floats  # (k, columns)
     nearest: Nearest
-    inertia: float
+    inertia: float  # the weighted sum of the rows' costs; lower is better
     passes: int
 
 
 @dataclass(frozen=True)
 class Loop:
-    """How to iterate."""
+    """When to stop iterating, which rows may not move, and whom to tell of each pass."""
 
     max_iter: int = 300
     tolerance: float = 0.0  # stop once a pass lowers the total cost by less than this share
@@ -43,7 +45,7 @@ class Loop:
 
 
 def iterate(points: Points, centres: Floats, loop: Loop) -> Fit:
-    """The labels returned are those of the nearest returned centre, and no cluster is empty."""
+    """Run K-Means from `centres`. No cluster ends empty, and an unpinned row ends at its nearest centre."""
     centres = centres.copy(order="K")
     sums, labels = points.empty_sums(len(centres)), np.full(len(points), -1, np.int32)
     inertia, passes = np.inf, 0
@@ -71,7 +73,8 @@ def _fill_empty(points: Points, centres: Floats, nearest: Nearest, pins: Indexes
     sizes = np.bincount(nearest.labels, minlength=len(centres))
     for cluster in np.flatnonzero(sizes == 0):
         spare = sizes[nearest.labels] > 1
-        row = np.argmax(np.where(spare, nearest.costs - (0 if pins is None else 1e30 * (pins >= 0)), -np.inf))
+        costs = nearest.costs if pins is None else nearest.costs - 1e30 * (pins >= 0)  # Pinned rows go last.
+        row = np.argmax(np.where(spare, costs, -np.inf))
         sizes[nearest.labels[row]] -= 1
         sizes[cluster] = 1
         centres[cluster] = points.as_centres(np.array([row]))[0]

@@ -11,19 +11,25 @@ from wenju.kmeans.lloyd import Loop, Pass
 from wenju.kmeans.sizes import SMALL_CLUSTER
 
 SMOOTHING = 0.4  # the prior's mass, as a share of an average cluster's
-PRIOR_POWER = 0.5
-SIZE_WEIGHT = 0.7  # with less, small clusters nibble at a large one; with more, it swallows them
-SWEEPS = 12
-_SETTLED = 1e-3
+PRIOR_POWER = 0.5  # the prior follows each column's total to this power, so rare columns get relatively more
+SIZE_WEIGHT = 0.7  # with less, small clusters take a large one's rows; with more, it takes theirs
+SWEEPS = 12  # limits the time spent on labels that keep changing
+_SETTLED = 1e-3  # refinement ends once a full sweep moves no more than this share of the rows
+# Rows with a wide lead rarely move, so most sweeps visit only the share with the narrowest leads.
+_UNSURE_SHARE = 0.4
+_FULL_SWEEP_EVERY = 4
 
 
 def shares(matrix: csr_array) -> csr_array:
-    """Rows that sum to 1."""
+    """Scale each row to sum to 1."""
     return sparse.scaled(matrix, sparse.reciprocal(sparse.row_sums(matrix)[0]))
 
 
 def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop, favours_large: bool = False) -> Indexes:
-    """Sweep over `shares` rows until few move. No cluster is emptied."""
+    """Return new labels, moving each row to its likeliest cluster until few move. No cluster is emptied.
+
+    `rows` come from `shares`. With `favours_large`, a row in doubt goes to the larger cluster.
+    """
     labels, mixture = labels.copy(), _mixture(rows, labels, k, SIZE_WEIGHT if favours_large else 0)
     free = np.flatnonzero(np.ones(len(labels)) if loop.pins is None else loop.pins < 0).astype(np.int32)
     margins, visit = np.zeros(len(labels), np.float32), free
@@ -33,14 +39,16 @@ def refine(rows: csr_array, labels: Indexes, k: int, loop: Loop, favours_large: 
             loop.trace(Pass("refinement", number, moved, labels))
         if moved <= _SETTLED * len(labels) and len(visit) == len(free):
             break
-        # Rows with a wide lead rarely move, so only every fourth sweep visits them.
-        everything = number % 4 == 0 or moved <= _SETTLED * len(labels)
-        visit = free if everything else free[margins[free] <= np.quantile(margins[free], 0.4)]
+        if number % _FULL_SWEEP_EVERY == 0 or moved <= _SETTLED * len(labels):
+            visit = free
+        else:
+            visit = free[margins[free] <= np.quantile(margins[free], _UNSURE_SHARE)]
     return labels
 
 
 def _mixture(rows: csr_array, labels: Indexes, k: int, size_weight: float) -> Mixture:
-    totals = sparse.group_sums(rows, labels, -(-k // 8) * 8).T.toarray(order="C")  # padded to whole vectors
+    padded_k = -(-k // 8) * 8  # a multiple of 8 fills the CPU's vector registers
+    totals = sparse.group_sums(rows, labels, padded_k).T.toarray(order="C")
     prior = sparse.column_sums(rows)[0] ** PRIOR_POWER + 1e-9
     prior = (prior * (SMOOTHING * len(labels) / k / prior.sum())).astype(np.float32)
     logs = totals + prior[:, None]

@@ -10,47 +10,50 @@ from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import topics
 from wenju.kmeans.points import Points
-from wenju.kmeans.solver import Search
+from wenju.kmeans.solver import KMeansOptions
 
-DOUBTFUL_SHARE = 0.12  # of rows like the old ones; about 60% of a new subject's rows fit as poorly
+# A new row is doubtful if it fits worse than all but this share of the old examples. About 60% of a new
+# subject's rows do.
+DOUBTFUL_SHARE = 0.12
 LEAST_EVIDENCE = 6.0  # a log likelihood ratio; groups of rows like the old ones stay below it 99% of the time
-_NOTHING = 1e-6  # the score of a row that shares no column with a centre, so that it can be divided by
-_FREE_ROWS = 2  # any two alike rows make a group, so they are no evidence
-_LEAST_ROWS = 3
+_NOTHING = 1e-6  # the score of a row that shares no column with a centre; above 0, so that it can divide
+_FREE_ROWS = 2  # any two alike rows make a group, so a group's first two rows are no evidence
+_LEAST_ROWS = 3  # the smallest new subject
 _ROWS_PER_START, _MOST_STARTS = 8, 30  # groups start small, since joining them later is easier than dividing
-_ROUNDS = 7
-_NEARLY_DOUBTFUL = 2  # times the lead of a doubtful row
-_AKIN = 0.7  # of their fit with the old centres; the parts of one subject mostly fit each other better
-_CLOSER = 1.2  # a group joins an earlier discovery if it is this many times nearer to it than to the fitted
-_SMALL_CENTRE = 12  # rows; the gain of a larger centre falls towards 1
+_ROUNDS = 7  # the most times that the rows choose their groups again
+_NEARLY_DOUBTFUL = 2  # a group's member is doubtful too if its lead is below this many times the usual limit
+# Two groups are one subject if one's rows score this share as well at the other's centre as at the old ones.
+_AKIN = 0.7
+_CLOSER = 1.2  # a group joins an earlier discovery if it is this many times nearer to it than to any fitted
+_SMALL_CENTRE = 12  # a centre of n rows has a gain of at most 1 + this / n
 _MOST_GAIN = 2.0  # more would let a centre of two or three rows take whatever shares a word with them
-_LEAST_POINTS = 5  # fewer far rows of numbers are likelier outliers than a group
-_POINTS_TRIED = 500  # as the middle of a group
+_LEAST_POINTS = 5  # in a table, fewer far rows are more likely outliers than a group
+_POINTS_TRIED = 500  # only this many of a table's far rows are tried as the middle of a group, to bound time
 
 
 class Known(NamedTuple):
     """The old clusters. The first `fitted` centres came from the fit, and the others since."""
 
-    sums: csr_array
-    centres: Floats
-    gains: Floats  # 0 for a centre that takes no rows
+    sums: csr_array  # (centres, columns): the sum of each centre's rows
+    centres: Floats  # (centres, columns), at unit length
+    gains: Floats  # each centre's factor from `gains_of`, or 0 if it takes no rows
     fitted: int
     may_grow: NDArray[np.bool_]  # centres that were discovered, and may have caught only part of a subject
     examples: csr_array  # some of the rows that made the sums
-    example_centres: Indexes
+    example_centres: Indexes  # the centre that each example went into
 
 
 class Survey(NamedTuple):
-    """A value for each new row."""
+    """What the search for new subjects found, with a value for each new row."""
 
-    centres: Indexes  # the centre of its new subject, numbered on from the old ones, or -1
-    doubtful: NDArray[np.bool_]  # it fits poorly, and may be the first sign of a subject
+    centres: Indexes  # its new subject's centre (new ones are numbered after the old), or -1
+    doubtful: NDArray[np.bool_]  # whether it fits poorly, and so may be the first sign of a subject
 
 
 def gains_of(centres: Floats, sizes: NDArray, average: Floats, usual: float) -> Floats:
-    """What to multiply a small centre's cosines by: made of few rows, it lacks most of its subject's columns.
+    """The factor for each centre's cosines. A centre of few rows lacks most of its subject's columns.
 
-    `average` is the mean old row, and `usual` its product with a typical centre.
+    `average` and `usual` come from `background`.
     """
     return np.sqrt(usual / np.maximum(centres @ average, 1e-9)).clip(
         1, np.minimum(1 + _SMALL_CENTRE / np.maximum(sizes, 1), _MOST_GAIN)
@@ -58,16 +61,16 @@ def gains_of(centres: Floats, sizes: NDArray, average: Floats, usual: float) -> 
 
 
 def background(sums: csr_array, fitted_centres: Floats) -> tuple[Floats, float]:
-    """The `average` and `usual` of `gains_of`."""
+    """The old rows' total scaled to sum to 1, and its median product with the fitted centres."""
     average = (sparse.column_sums(sums)[0] / max(sums.sum(), 1e-9)).astype(np.float32)
     return average, float(np.median(fitted_centres @ average))
 
 
-def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Survey:
-    """`rows` are among `arrived` that came in all.
+def survey(rows: csr_array, known: Known, arrived: int, options: KMeansOptions) -> Survey:
+    """Find new subjects among `rows`, which are some or all of the `arrived` new rows.
 
-    Doubtful rows are grouped, and each group draws the rows that prefer it to every old centre. Any pile
-    has such groups, so one is a new subject only if it draws far more of the new rows than of the old.
+    Doubtful rows are grouped, and each group draws the rows that prefer it to every old centre. Any set of
+    rows has such groups, so one is a new subject only if it draws far more new rows than old examples.
     """
     cosines = sparse.multiply(rows, known.centres.T)
     best, leads = _best_and_lead(cosines, known)
@@ -83,28 +86,28 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
 
     scale = background(known.sums, known.centres[: known.fitted])
     starts = int(np.clip(len(starters) // _ROWS_PER_START, 1, _MOST_STARTS))
-    labels[starters] = topics.learn(rows[starters], starts, search)
-    # The examples choose too. As many as there are rows also shape the groups, which would otherwise be
-    # tailored to the new rows.
-    both, both_best, new = (
-        vstack([rows, known.examples], format="csr"),
-        np.append(best, old_best),
-        len(labels),
-    )
+    labels[starters] = topics.learn(rows[starters], starts, options)
+    # The old examples choose groups too. As many of them as there are new rows also help to make the groups'
+    # centres, which would otherwise be tailored to the new rows.
+    new = len(labels)
+    both, both_best = vstack([rows, known.examples], format="csr"), np.append(best, old_best)
     everyone = np.append(labels, np.full(len(old_best), -1, np.int32))
     everyone, scores, _ = _settled(both, everyone, both_best, scale, np.arange(len(everyone)) < 2 * new)
     novel, hosts = [], cosines[:, : known.fitted].argmax(axis=1)
     old_hosts = old_scores[:, : known.fitted].argmax(axis=1)
     fair = np.median(old_leads)  # Rows that fit this well show which old subjects are in the news.
-    # Rows that overlap all lead by much the same, so twice a doubtful lead would take in most of them.
-    low_lead = (
-        np.quantile(old_leads, 2 * DOUBTFUL_SHARE) if search.rows_overlap else _NEARLY_DOUBTFUL * least_lead
-    )
+    low_lead: float | np.floating
+    if options.rows_overlap:  # Leads then vary so little that a multiple of the limit would take most rows.
+        low_lead = np.quantile(old_leads, _NEARLY_DOUBTFUL * DOUBTFUL_SHARE)
+    else:
+        low_lead = _NEARLY_DOUBTFUL * least_lead
+    # For each old cluster, how many new rows are expected for each of its examples.
     odds = arrived / len(old_best) * _surges(hosts[leads > fair], old_hosts[old_leads > fair], known.fitted)
     for group in range(everyone.max() + 1):
         drawn = np.flatnonzero(everyone == group)
         drawn = drawn[np.argsort(-scores[drawn] / both_best[drawn], kind="stable")]
-        if len(members := drawn[drawn < new]) >= _LEAST_ROWS:
+        members = drawn[drawn < new]
+        if len(members) >= _LEAST_ROWS:
             doubtful[members] |= leads[members] < low_lead
             if _evidence(drawn < new, odds[hosts[members]].mean()) > LEAST_EVIDENCE:
                 novel.append(members)
@@ -112,40 +115,47 @@ def survey(rows: csr_array, known: Known, arrived: int, search: Search) -> Surve
     for number, members in enumerate(_merged(rows, novel, best, scale)):
         labels[members] = number
     labels, _, centres = _settled(rows, labels, best, scale, np.ones(new, np.bool_))
-    return Survey(np.append(_places(centres, known), -1).astype(np.int32)[labels], doubtful)
+    # The appended -1 is what a label of -1 picks.
+    return Survey(np.append(_centre_numbers(centres, known), -1).astype(np.int32)[labels], doubtful)
 
 
 def _best_and_lead(cosines: Floats, known: Known) -> tuple[Floats, Floats]:
-    """Each row's best score, and its lead over the mean, which common words and length affect less."""
+    """Each row's best score, and its lead over its mean score. Common words and length affect a lead less."""
     best = np.maximum((cosines * known.gains).max(axis=1), _NOTHING)
     return best, best - (cosines[:, : known.fitted].mean(axis=1) if known.fitted > 1 else 0)
 
 
 def _settled(
-    rows: csr_array, labels: Indexes, best: Floats, scale: tuple[Floats, float], shapes: NDArray[np.bool_]
+    rows: csr_array,
+    labels: Indexes,
+    best: Floats,
+    scale: tuple[Floats, float],
+    makes_centres: NDArray[np.bool_],
 ) -> tuple[Indexes, Floats, Floats]:
-    """Each row, itself left out, chooses a group that beats its `best`. Returns labels, scores and centres.
+    """Let each row choose a group that beats its `best` old score, and repeat until none moves.
 
-    The centres are made of the rows that `shapes` marks.
+    Centres are made of the rows that `makes_centres` marks, and a row's own is scored without it. Returns
+    each row's group or -1, its score there, and the groups' centres.
     """
     scores: Floats = np.zeros((len(labels), 1))
     centres: Floats = np.zeros((0, rows.shape[1]), np.float32)
-    for number in range(_ROUNDS, -1, -1):
-        sizes = np.bincount(labels + 1, shapes)[1:]
-        kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= (2 if number else _LEAST_ROWS))]
+    for rounds_left in range(_ROUNDS, -1, -1):
+        sizes = np.bincount(labels + 1, makes_centres)[1:]
+        least_size = 2 if rounds_left else _LEAST_ROWS  # A pair may still grow, until the last round.
+        kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= least_size)]
         renumbered = np.full(len(sizes) + 1, -1, np.int32)
         renumbered[kept] = np.arange(len(kept))
         labels = renumbered[labels]
         if not len(kept):
             return labels, scores[:, 0], centres[:0]
-        members = np.flatnonzero((labels >= 0) & shapes)
-        sums = sparse.group_sums(rows, np.where(shapes, labels, -1), len(kept))
+        members = np.flatnonzero((labels >= 0) & makes_centres)
+        sums = sparse.group_sums(rows, np.where(makes_centres, labels, -1), len(kept))
         centres = topics.freeze(sums)
         scores = sparse.multiply(rows, centres.T)
         scores[members, labels[members]] = topics.held_out_scores(rows[members], labels[members], sums)
         scores = scores * gains_of(centres, sizes[kept], *scale)
         chosen = np.where(scores.max(axis=1) > best, scores.argmax(axis=1), -1).astype(np.int32)
-        if not number or (np.array_equal(chosen, labels) and sizes[kept].min() >= _LEAST_ROWS):
+        if not rounds_left or (np.array_equal(chosen, labels) and sizes[kept].min() >= _LEAST_ROWS):
             break
         labels = chosen
     return labels, scores[np.arange(len(labels)), labels], centres
@@ -159,9 +169,10 @@ def _surges(new: NDArray, old: NDArray, k: int) -> Floats:
 
 
 def _evidence(is_new: NDArray[np.bool_], odds: float) -> float:
-    """How unlikely it is that so many of a group's members, best first, are new, if `odds` were usual.
+    """The binomial log likelihood ratio that a group has more new rows than `odds` for each old one.
 
-    It is the binomial log likelihood ratio, at the rank where that is greatest.
+    `is_new` marks the members, best first. The result is the greatest ratio over all leading parts of that
+    list.
     """
     new, old = np.maximum(np.cumsum(is_new) - _FREE_ROWS, 0), np.cumsum(~is_new) + 0.5
     share, usual = np.maximum(new / (new + old), 1e-9), odds / (1 + odds)
@@ -189,8 +200,8 @@ def _merged(
     return groups
 
 
-def _places(centres: Floats, known: Known) -> NDArray:
-    """For each group a new place, or that of an earlier discovery which it belongs to."""
+def _centre_numbers(centres: Floats, known: Known) -> NDArray:
+    """For each group, the number of an earlier discovery that it belongs to, or else a new number."""
     likeness = centres @ known.centres.T * known.gains
     nearest = likeness.argmax(axis=1)
     joins = known.may_grow[nearest] & (
@@ -200,7 +211,7 @@ def _places(centres: Floats, known: Known) -> NDArray:
 
 
 def tight_groups(points: Floats, reach: float) -> Indexes:
-    """For each dense row its group from 0 up, or -1. A group has enough rows within `reach` of its mean."""
+    """Find crowds among dense rows: enough rows within `reach` of one. Returns each row's group, or -1."""
     rows, groups = Points(points, "euclidean"), np.full(len(points), -1, np.int32)
     tried = points[:_POINTS_TRIED]
     near = rows.costs(tried) <= reach**2
@@ -210,5 +221,5 @@ def tight_groups(points: Floats, reach: float) -> Indexes:
         if crowds.max() < _LEAST_POINTS:
             return groups
         centre = points[near[crowds.argmax()] & free].mean(axis=0, keepdims=True)
-        # Rows just out of reach are the group's own tail, and must not found another beside it.
+        # Take rows up to twice the reach, or the group's outskirts would start another group beside it.
         groups[free & (rows.costs(centre)[0] <= (2 * reach) ** 2)] = groups.max() + 1

@@ -7,6 +7,7 @@ import numpy as np
 from wenju.arrays.kernels import Floats
 from wenju.kmeans.choice import (
     SAMPLE_ROWS,
+    SAMPLE_ROWS_PER_CLUSTER,
     Choice,
     Score,
     Scored,
@@ -22,27 +23,27 @@ _FEW_COLUMNS = 20  # with more, the rows are too few to tell a cluster's shape
 # A cluster's own spread is pulled toward the common one as if by this many rows, so that two or three rows
 # that happen to lie close are no tight cluster.
 _PRIOR_ROWS = 4
-# What a cluster is charged for besides its centre: its size, its spread, and one more for the search, which
-# finds the luckiest cut through a flat blob.
+# The likelihood charges each cluster for its parameters. Besides its centre there are its size, its spread,
+# and one more because the search finds the luckiest cut through an even blob.
 _EXTRA_PARAMETERS = 3
 _NEGLIGIBLE = 1e-12  # a variance this far below the greatest is rounding error
 
-# For a fit: each row's squared distance from its centre in units of the clusters' common shape, the log of
-# that shape's volume, and its number of dimensions.
+# A shape takes a fit and returns three things: each row's squared distance from its centre, in units of the
+# clusters' common spread; the log of that spread's volume; and its number of dimensions.
 Shape = Callable[[Fit], tuple[Floats, float, int]]
 
 
 def choose_for_numbers(points: Points, low: int, high: int | None, random_state: int) -> Choice:
-    """With few columns, the smaller k of two scores, which each overshoot on some data. Or by modularity.
+    """Choose k between `low` and `high` for dense rows.
 
-    The variance ratio climbs without end on flat blobs and on a single column. The likelihood climbs on
-    skewed columns and on columns with many zeros.
+    With many columns the score is modularity, as for texts. With few, two scores are tried and the smaller k
+    wins, since each overshoots on some data: the variance ratio on even blobs and on a single column, and the
+    likelihood on skewed columns and on columns with many zeros.
     """
     random = np.random.default_rng(random_state)
     few = points.matrix.shape[1] <= _FEW_COLUMNS
-    points = points.take(
-        np.arange(min(len(points), max(SAMPLE_ROWS if few else SAMPLE_ROWS // 2, 3 * (high or low))))
-    )
+    sample_rows = max(SAMPLE_ROWS if few else SAMPLE_ROWS // 2, SAMPLE_ROWS_PER_CLUSTER * (high or low))
+    points = points.take(np.arange(min(len(points), sample_rows)))
 
     def shuffled(rows: np.ndarray) -> np.ndarray:
         uniform = random.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape).astype(rows.dtype)
@@ -68,21 +69,24 @@ def _neighbour_modularity(points: Points) -> Score:
 
 
 def _variance_ratio(points: Points) -> Score:
-    """Calinski and Harabasz's: the variance between clusters over that within them."""
+    """The Calinski-Harabasz score: the variance between clusters over that within them."""
     total, count = single(points).inertia, points.weights.sum()
 
     def score(fit: Fit) -> float:
         k = len(fit.centres)
-        return float((total - fit.inertia) / max(k - 1, 1) / max(fit.inertia, 1e-12 * total) * (count - k))
+        return float(
+            (total - fit.inertia) / max(k - 1, 1) / max(fit.inertia, _NEGLIGIBLE * total) * (count - k)
+        )
 
     return score
 
 
 def _likelihood(points: Points) -> Score:
-    """Above 1 when the rows are likelier under the clusters than under a single one.
+    """A score that is above 1 when the rows are likelier under the clusters than under a single one.
 
-    The measure is the integrated completed likelihood (ICL) of Gaussians with one shape and several spreads.
-    Halving an even blob gains as much in spread as it costs to say which half a row is in.
+    It is the integrated completed likelihood (ICL) of Gaussians with one shape and several spreads. It does
+    not reward halving an even blob: the tighter spread gains as much as it costs to say which half a row is
+    in.
     """
     shape = _round_shape(points) if points.metric == "cosine" else _common_shape(points)
     rows = points.weights.sum()
@@ -106,13 +110,13 @@ def _likelihood(points: Points) -> Score:
 
 
 def _common_shape(points: Points) -> Shape:
-    """The covariance within clusters. Scaling the columns stretches round blobs, and this undoes it."""
+    """Measure distances by the covariance within clusters, as scaling the columns stretches round blobs."""
     values, weights = np.asarray(points.matrix, np.float64), points.weights
     centred = values - np.average(values, axis=0, weights=weights)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     axes = axes[:, variances >= _NEGLIGIBLE * variances[-1]]  # a constant or repeated column adds no axis
     turned, dimensions = Points(centred @ axes, "euclidean", weights), axes.shape[1]
-    # A whole number stands for all that round to it; or else rows with the same one would be endlessly tight.
+    # Rounded values get the variance of their rounding. Without it, equal values would have no spread at all.
     steps = np.array([np.diff(np.unique(column)).min(initial=np.ptp(column)) for column in values.T])
     rounding = axes.T * steps**2 / 12 @ axes + np.eye(dimensions) * _NEGLIGIBLE * (centred.var() or 1)
 
@@ -131,7 +135,7 @@ def _common_shape(points: Points) -> Shape:
 
 
 def _round_shape(points: Points) -> Shape:
-    """Directions lie on a sphere, which has one dimension less than the columns."""
+    """The shape for cosines. Unit rows lie on a sphere, which has one dimension less than the columns."""
     dimensions = max(int(np.asarray(points.matrix).any(axis=0).sum()) - 1, 1)
 
     def shape(fit: Fit) -> tuple[Floats, float, int]:

@@ -1,4 +1,4 @@
-"""Weighted rows under a metric. The only place that tells sparse from dense, or cosine from Euclidean."""
+"""Weighted rows, with the operations that K-Means needs: sparse or dense, cosine or Euclidean."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,12 @@ from wenju.runtime import threads
 from wenju.runtime.errors import InputError
 
 METRICS = ("euclidean", "cosine")
-_CELLS_PER_BLOCK = 1 << 17
-_WORK_PER_TASK = 1 << 24
+_CELLS_PER_BLOCK = 1 << 17  # costs computed at once, few enough to stay in the CPU's cache
+_WORK_PER_TASK = 1 << 24  # multiplications that make a task worth handing to a thread
 
 
 class Points:
-    """A row's cost at a centre is the squared distance, or 1 - cosine."""
+    """Rows to cluster. A row's cost at a centre is their squared distance, or 1 minus their cosine."""
 
     def __init__(self, matrix: Matrix, metric: str, weights: NDArray | None = None) -> None:
         self.matrix, self.metric = matrix, metric
@@ -48,11 +48,12 @@ class Points:
         return Points(self.matrix[rows], self.metric, self.weights[rows])
 
     def as_centres(self, rows: NDArray) -> Floats:
+        """These rows as a dense float64 matrix."""
         chosen = self.matrix[rows]
         return (chosen if isinstance(chosen, np.ndarray) else chosen.toarray()).astype(np.float64)
 
     def costs(self, centres: Floats) -> Floats:
-        """(centres, rows)"""
+        """Each row's cost at each centre, as (centres, rows)."""
         directions, prices = self._prepare(centres)
         costs = self._gains(directions, 0, len(self))
         np.subtract(prices[:, None], costs, out=costs)
@@ -69,15 +70,15 @@ class Points:
                 part = Nearest._make(array[start:stop] for array in nearest)
                 kernels.cheapest_two(self._gains(directions, start, stop), prices, part)
 
-        threads.over_rows(
-            fill, len(self), block * (_WORK_PER_TASK // (block * len(centres) * self.row_work) + 1)
-        )
+        blocks_per_task = _WORK_PER_TASK // (block * len(centres) * self.row_work) + 1
+        threads.over_rows(fill, len(self), block * blocks_per_task)
         self._finish(nearest.costs)
-        with np.errstate(invalid="ignore"):  # one centre has no second
+        with np.errstate(invalid="ignore"):  # With one centre, the second cost is infinite.
             self._finish(nearest.second_costs)
         return nearest
 
     def move(self, old: Indexes, new: Indexes, sums: Sums) -> int:
+        """Update `sums` for the rows whose label changed from `old` to `new`, and return how many did."""
         rows = sparse.rows_of(self.matrix) if self.is_sparse else Rows(new[:0], new[:0], self.matrix.ravel())
         return kernels.move_rows(rows, self.weights, old, new, sums)
 
@@ -85,11 +86,13 @@ class Points:
         return Sums(np.zeros((k, self.matrix.shape[1])), np.zeros(k))
 
     def means(self, labels: Indexes, k: int) -> Floats:
+        """Each cluster's weighted mean, as (k, columns). Rows labelled -1 are left out."""
         sums = self.empty_sums(k)
         self.move(np.full_like(labels, -1), labels, sums)
         return sums.totals * sparse.reciprocal(sums.masses)[:, None]
 
     def _prepare(self, centres: Floats) -> tuple[Floats, Floats]:
+        """Each centre's direction and price. A row's gain at a centre is its product with the direction."""
         cosine, dtype = self.metric == "cosine", self.matrix.dtype
         directions = sparse.unit_rows(centres) if cosine else 2 * centres
         prices = np.zeros(len(centres)) if cosine else sparse.squared_lengths(centres)
@@ -102,6 +105,7 @@ class Points:
         return np.ascontiguousarray(sparse.multiply(self.matrix, directions.T, start, stop).T)
 
     def _finish(self, costs: Floats) -> Floats:
+        """Turn `price - gain` into true costs, in place."""
         if self.metric == "cosine":
             costs *= self._stretch
         costs += self._base

@@ -1,4 +1,4 @@
-"""Starting centres."""
+"""Choosing the centres that K-Means starts from."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ INITS = ("kmeans++", "random")
 
 
 def seed(points: Points, k: int, given: Floats, init: str, random: np.random.Generator) -> Floats:
-    """k centres: the given ones, then rows chosen by `init`."""
+    """Return k starting centres: the given ones, then rows chosen by `init`."""
     if len(given) >= k:
         return given
     if init == "random":
@@ -23,7 +23,7 @@ def seed(points: Points, k: int, given: Floats, init: str, random: np.random.Gen
 
 
 def draw(odds: Floats, count: int, random: np.random.Generator) -> NDArray[np.intp]:
-    """Rows drawn in proportion to their odds."""
+    """Draw `count` row numbers, with replacement, in proportion to their odds."""
     running = np.cumsum(odds)
     return np.minimum(
         np.searchsorted(running, random.random(count) * running[-1], side="right"), len(odds) - 1

@@ -1,4 +1,4 @@
-"""Undo K-Means' taste for equal sizes, which slices a large subject and lumps the small ones together.
+"""Undo K-Means' bias toward equal sizes, which slices a large subject and lumps the small ones together.
 
 Each cluster is cut into pieces, and the pieces are regrouped so that the clusters are as unlike as can be.
 The likeness of two groups is the mean cosine between their rows, over the geometric mean of the mean cosines
@@ -17,24 +17,26 @@ from wenju.kmeans.lloyd import Loop, iterate
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeding import seed
 
-PIECES = 3  # of an average cluster; with two, small subjects stay lumped
-ROWS_PER_PIECE = 10  # the mean cosine within fewer is mostly chance
-BACKGROUND_QUANTILE = 0.25  # a piece is unrelated to at least this share of the others
-BACKGROUND_SHARE = 0.75  # with none taken off, vague pieces all look alike; with all, chance decides
-LEAST_STEP = 0.005  # the share of the likeness that one move must take away
-LEAST_GAIN = 0.06  # the share that all moves must; where subjects are even, they take away less
-CHANCE_GAIN = 60  # over the number of rows: the further share that chance takes away in a small corpus
-LEAST_GROWTH = 1.2  # of the largest cluster, unless the result is lopsided; with less, nothing was sliced
+PIECES = 3  # an average cluster is cut into this many; with two, small subjects stay lumped together
+ROWS_PER_PIECE = 10  # the mean cosine within fewer rows is mostly chance
+BACKGROUND_QUANTILE = 0.25  # a piece is taken to be unrelated to at least this share of the others
+# This share of the cosine between unrelated pieces is subtracted. With none, vague pieces all look alike;
+# with all of it, chance decides.
+BACKGROUND_SHARE = 0.75
+LEAST_STEP = 0.005  # each move must lower the likeness by this share
+LEAST_GAIN = 0.06  # all moves together must lower it by this share, which subjects of even size seldom allow
+CHANCE_GAIN = 60  # divided by the number of rows, this is the further gain that chance gives a small corpus
+LEAST_GROWTH = 1.2  # the largest cluster must grow by this factor, or by any if the result is lopsided
 MOST_CLUSTERS = 50  # the search costs k cubed, and whoever asks for more wants large subjects divided
-LOPSIDED = 0.2  # of all rows: what the largest cluster holds beyond an even share
-SMALL_CLUSTER = 0.3  # of an average one; were smaller ones held less likely still, they would starve
-OFFSET_SHARE = 0.1  # of a usual cosine: what a cluster is granted for being e times the average size
+LOPSIDED = 0.2  # a lopsided result's largest cluster holds this share of all rows more than an even share
+SMALL_CLUSTER = 0.3  # clusters below this share of the mean size count as that large, or they would empty
+OFFSET_SHARE = 0.1  # a centre's offset is this share of a usual cosine, times the log of its relative size
 _LOOP = Loop(tolerance=1e-3)
 _TINY = 1e-9
 
 
 class Groups(NamedTuple):
-    """Groups of rows, known by what their likeness needs."""
+    """Groups of rows, reduced to the sums from which their likeness is computed."""
 
     cosines: Floats  # (groups, groups): summed over all pairs of rows
     sizes: Floats
@@ -49,6 +51,7 @@ class Groups(NamedTuple):
         return Groups(members.T @ self.cosines @ members, self.sizes @ members)
 
     def likeness_to(self, group: int) -> Floats:
+        """The likeness of every group to this one."""
         lengths = np.sqrt(np.maximum(np.diag(self.cosines), _TINY))
         return self.cosines[group] / (lengths[group] * lengths)
 
@@ -60,7 +63,7 @@ class Groups(NamedTuple):
 
 
 def regroup(matrix: csr_array, embedding: Points, labels: Indexes, random: np.random.Generator) -> Indexes:
-    """As many clusters, with the slices of a large subject joined; or the same labels if there is none."""
+    """Return labels for as many clusters, with the slices of a large subject joined, if there is one."""
     if not 2 <= labels.max() + 1 <= MOST_CLUSTERS:
         return labels
     found, gain = _regrouped(matrix, embedding, labels, random)
@@ -68,11 +71,15 @@ def regroup(matrix: csr_array, embedding: Points, labels: Indexes, random: np.ra
     was_sliced = growth > (1 if is_lopsided(np.bincount(found)) else LEAST_GROWTH)
     if not was_sliced or gain < LEAST_GAIN + CHANCE_GAIN / len(labels):
         return labels
-    return _regrouped(matrix, embedding, found, random)[0]  # A new cut parts what the first left lumped.
+    # A second cut separates small subjects that the first left in one piece.
+    return _regrouped(matrix, embedding, found, random)[0]
 
 
 def is_lopsided(sizes: NDArray) -> bool:
-    """Only then do sizes count in placing a row: among even clusters, that would let a vague one snowball."""
+    """Whether one cluster is far larger than the rest.
+
+    Only then do sizes count in placing a row. Among even clusters, that would let a vague one grow and grow.
+    """
     return bool(sizes.max() >= (1 / len(sizes) + LOPSIDED) * sizes.sum())
 
 
@@ -85,7 +92,7 @@ def size_offsets(sizes: Floats, usual_cosine: float) -> Floats:
 def _regrouped(
     matrix: csr_array, embedding: Points, labels: Indexes, random: np.random.Generator
 ) -> tuple[Indexes, float]:
-    """New labels, and the share of the likeness that they take away."""
+    """Cut and regroup once. Returns the new labels, and the share by which they lower the likeness."""
     piece_of_row, old = _cut(embedding, labels, random)
     pieces = Groups.of(matrix, piece_of_row)
     new = _least_alike(pieces, old)
@@ -94,7 +101,7 @@ def _regrouped(
 
 
 def _cut(embedding: Points, labels: Indexes, random: np.random.Generator) -> tuple[Indexes, Indexes]:
-    """Each row's piece, and each piece's cluster."""
+    """Cut each cluster into pieces by K-Means. Returns each row's piece, and each piece's cluster."""
     sizes, no_centres = np.bincount(labels), np.zeros((0, embedding.matrix.shape[1]))
     counts = np.minimum(np.rint(PIECES * sizes / sizes.mean()), sizes // ROWS_PER_PIECE).clip(1).astype(int)
     piece_of_row = sparse.offsets(counts)[labels].astype(np.int32)
@@ -107,7 +114,10 @@ def _cut(embedding: Points, labels: Indexes, random: np.random.Generator) -> tup
 
 
 def _measured(matrix: csr_array, labels: Indexes) -> Groups:
-    """A row's cosine with itself would make small groups look tight, so its group's mean stands in for it."""
+    """Sum the cosines between the rows of each pair of groups.
+
+    A row's cosine with itself would make small groups look tight, so its group's mean cosine replaces it.
+    """
     sizes = np.bincount(labels).astype(np.float64)
     sums = sparse.group_sums(matrix, labels, len(sizes))
     cosines = sparse.multiply(sums, sums.T.toarray(order="C")).astype(np.float64)
@@ -140,7 +150,10 @@ def _least_alike(pieces: Groups, clusters: Indexes) -> Indexes:
 
 
 def _with_each_piece_apart(pieces: Groups, clusters: Indexes) -> tuple[Floats, Floats]:
-    """For each piece, the clusters' cosines and sizes if it left its cluster to be one more, the last."""
+    """For each piece, the clusters' cosines and sizes if that piece became an extra, last cluster.
+
+    The shapes are (pieces, k + 1, k + 1) and (pieces, k + 1).
+    """
     members = np.eye(clusters.max() + 2)[clusters]
     change = -members
     change[:, -1] = 1

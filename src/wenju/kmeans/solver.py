@@ -13,16 +13,19 @@ from wenju.kmeans.seeding import INITS, seed
 from wenju.runtime.errors import require_choice, require_whole
 
 METHODS = ("auto", "classic")
-RESTARTS = 2
+RESTARTS = 2  # the default under `auto`, where swaps do the work of further restarts
 
+# On many rows, restarts and swaps run on a sample of about this size, and only the last run sees them all.
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 10_000, 200
-_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6
-_SEARCH_WORK = 6e10  # multiplications for restarts and swaps, so that a huge k stays affordable
+_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6  # fits that are only compared can be rougher than the last
+_SEARCH_WORK = 6e10  # the multiplications allowed for restarts and swaps, so that a huge k stays affordable
+_PASSES_PER_RESTART = 200  # a further restart is made only if that allowance covers this many passes
+_FAR_SHARE = 0.2  # this share of the sample is drawn by distance from the mean, and the rest by weight alone
 
 
 @dataclass(frozen=True)
-class Search:
-    """The method's options."""
+class KMeansOptions:
+    """How to run K-Means. The values are checked at once, and errors name the command line's options."""
 
     method: str = "auto"
     init: str = "kmeans++"
@@ -30,7 +33,8 @@ class Search:
     restarts: int | None = None
     random_state: int = 0
     trace: Trace | None = None
-    rows_overlap: bool = False  # sparse rows share many columns with their neighbours, as words rarely do
+    # True if sparse rows share many columns with their neighbours, as they do when they include meaning.
+    rows_overlap: bool = False
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
@@ -41,19 +45,19 @@ class Search:
 
 
 def solve(
-    points: Points, k: int, search: Search, given: Floats | None = None, pins: Indexes | None = None
+    points: Points, k: int, options: KMeansOptions, given: Floats | None = None, pins: Indexes | None = None
 ) -> Fit:
-    """The best fit found. Clusters started from `given` centres come first."""
+    """Return the best fit found. Clusters started from `given` centres come first; see `Loop` for `pins`."""
     given = np.zeros((0, points.matrix.shape[1])) if given is None else given
-    random = np.random.default_rng(search.random_state)
-    restarts = 1 if len(given) >= k else search.restarts
-    loop = Loop(search.max_iter, pins=pins, trace=search.trace)
+    random = np.random.default_rng(options.random_state)
+    restarts = 1 if len(given) >= k else options.restarts
+    loop = Loop(options.max_iter, pins=pins, trace=options.trace)
 
     def best_start(rows: Points, loop: Loop, count: int) -> Fit:
-        fits = (iterate(rows, seed(rows, k, given, search.init, random), loop) for _ in range(count))
+        fits = (iterate(rows, seed(rows, k, given, options.init, random), loop) for _ in range(count))
         return min(fits, key=lambda fit: fit.inertia)
 
-    if search.method == "classic":
+    if options.method == "classic":
         return best_start(points, loop, restarts or 1)
     sample, rough = points, replace(loop, tolerance=_SEARCH_TOLERANCE, trace=None)
     size = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k)
@@ -62,15 +66,19 @@ def solve(
         sample = Points(points.matrix[rows], points.metric, weights)
         rough = replace(rough, pins=None if pins is None else pins[rows])
     passes = int(_SEARCH_WORK / (len(sample) * k * sample.row_work))
-    fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // 200))
+    fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART))
     fit = swaps.improve(sample, fit, rough, len(given), passes, random)
     return iterate(points, fit.centres, replace(loop, tolerance=_FINAL_TOLERANCE))
 
 
 def _sample(points: Points, size: int, random: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
-    """Weighted rows that stand for all. Far rows are likelier, so that no small far group is missed."""
+    """Draw about `size` rows, and weights that make them stand for all.
+
+    Far rows are likelier to be drawn, so that no small, far group is missed.
+    """
     errors = points.weights * points.costs(points.means(np.zeros(len(points), np.int32), 1))[0]
-    shares = 0.8 * points.weights / points.weights.sum() + 0.2 * errors / max(errors.sum(), 1e-300)
+    shares = (1 - _FAR_SHARE) * points.weights / points.weights.sum()
+    shares = shares + _FAR_SHARE * errors / max(errors.sum(), 1e-300)
     odds = np.minimum(size * shares, 1)
     rows = np.flatnonzero(random.random(len(points)) < odds)
     return rows, points.weights[rows] / odds[rows]

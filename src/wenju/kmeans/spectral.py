@@ -7,17 +7,21 @@ from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats
 
 DAMPING = 10.0  # keeps rare columns and short rows from claiming directions of their own
-ITERATIONS = 6
-TAPER = 2.0
-_SPARE_DIRECTIONS = 4
+ITERATIONS = 6  # more would settle the last directions better, at two sparse products each
+TAPER = 2.0  # the last 1 / TAPER of the directions fade out
+_SPARE_DIRECTIONS = 4  # subspace iteration converges faster with a few more directions than are kept
 
 
 def embed(matrix: csr_array, dimensions: int, random: np.random.Generator) -> Floats:
-    """Unit rows of the leading singular vectors, each times its value, by subspace iteration."""
+    """Return a dense unit row for each row, from the leading singular vectors, weighted by their values.
+
+    The vectors are found by subspace iteration.
+    """
     row_mass, column_mass = sparse.row_sums(matrix)[0], sparse.column_sums(matrix)[0]
     balanced = sparse.scaled(matrix, _damped(row_mass), _damped(column_mass))
     transposed = balanced.T.tocsr()
-    width = min(-(-(dimensions + _SPARE_DIRECTIONS) // 16) * 16, *matrix.shape)
+    padded = -(-(dimensions + _SPARE_DIRECTIONS) // 16) * 16  # a multiple of 16 fills the vector registers
+    width = min(padded, *matrix.shape)
     basis = random.standard_normal((matrix.shape[0], width), np.float32)
     for _ in range(ITERATIONS):
         image = sparse.multiply(balanced, sparse.multiply(transposed, basis))
@@ -28,6 +32,7 @@ def embed(matrix: csr_array, dimensions: int, random: np.random.Generator) -> Fl
 
 
 def _damped(mass: Floats) -> Floats:
+    """The factor for each row or column: smaller for heavy ones, and 1 for one of average mass."""
     return np.sqrt((1 + DAMPING) * mass.mean() / (mass + DAMPING * mass.mean()))
 
 

@@ -7,14 +7,17 @@ from wenju.kmeans.lloyd import Fit, Loop, iterate
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeding import draw
 
-FAILURES = 6
-_LEAST_GAIN = 1e-4
+FAILURES = 6  # the search ends after this many failed attempts; each failure makes the next one smaller
+_LEAST_GAIN = 1e-4  # an attempt fails unless it lowers the inertia by this share
+# A new centre starts this share of the way from the old one to a member. So close, it halves the cluster;
+# at the member itself it would often stay alone.
+_STEP_TO_ROW = 0.1
 
 
 def improve(
     points: Points, fit: Fit, loop: Loop, fixed: int, passes: int, random: np.random.Generator
 ) -> Fit:
-    """Add a few centres, settle, take away as many, settle; keep the result when it is better.
+    """Add a few centres, iterate, take as many away and iterate again. Keep the result if it is better.
 
     The first `fixed` centres are never taken away. No new attempt starts after `passes` passes.
     """
@@ -35,11 +38,12 @@ def grow(points: Points, fit: Fit, count: int, random: np.random.Generator) -> F
     errors, labels = fit.nearest.costs * points.weights, fit.nearest.labels
     worst = np.argsort(-np.bincount(labels, errors), kind="stable")[:count]
     rows = np.concatenate([draw(errors * (labels == cluster), 1, random) for cluster in worst])
-    # Close to the old centre, the new one halves the cluster; at the row itself it would often stay alone.
-    return np.vstack([fit.centres, 0.9 * fit.centres[worst] + 0.1 * points.as_centres(rows)])
+    added = (1 - _STEP_TO_ROW) * fit.centres[worst] + _STEP_TO_ROW * points.as_centres(rows)
+    return np.vstack([fit.centres, added])
 
 
 def _shrink(points: Points, fit: Fit, count: int, fixed: int) -> Floats:
+    """The centres without the `count` whose members would lose least by going to their second nearest."""
     labels, costs, second_costs = fit.nearest
     utility = np.bincount(labels, (second_costs - costs) * points.weights)
     utility[:fixed] = np.inf

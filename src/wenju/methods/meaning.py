@@ -14,7 +14,7 @@ from wenju.collection.corpus import Corpus
 from wenju.kmeans import mixture, topics
 from wenju.kmeans.lloyd import Loop
 from wenju.kmeans.points import Points
-from wenju.kmeans.solver import Search, solve
+from wenju.kmeans.solver import KMeansOptions, solve
 from wenju.represent.mixed import MixedSample, Neighbourhood
 from wenju.represent.sample import Sample
 from wenju.runtime import threads
@@ -30,7 +30,7 @@ MANY_ROWS, MANY_PER_CLUSTER = 5_000, 300  # with fewer, words never lead
 ENOUGH_AGREEMENT = 0.75
 TRIALS = 5  # fits by words; on headlines, one in four is clearly the better kind
 _USUAL_K = 8  # stands in where k is still to be chosen
-_QUICK = Search("classic", max_iter=15)
+_QUICK = KMeansOptions("classic", max_iter=15)
 
 
 def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
@@ -43,16 +43,16 @@ def with_meaning(sample: Sample, corpus: Corpus, settings: Settings) -> Sample:
     return MixedSample.of(sample, embeddings, k, share, near if words_lead else None)
 
 
-def labels_for(sample: Sample, rows: NDArray, k: int, search: Search) -> Indexes:
+def labels_for(sample: Sample, rows: NDArray, k: int, options: KMeansOptions) -> Indexes:
     """As `topics.learn`, for these rows of any sample."""
     if not isinstance(sample, MixedSample) or sample.judge is None or k == 1:
-        return topics.learn(sample.vectors[rows], k, search)
+        return topics.learn(sample.vectors[rows], k, options)
     by_words, judge = sample.by_words[rows], sample.judge
-    plain = replace(search, trace=None, rows_overlap=False)
-    searches = [replace(plain, random_state=TRIALS * search.random_state + n) for n in range(TRIALS)]
+    plain = replace(options, trace=None, rows_overlap=False)
+    searches = [replace(plain, random_state=TRIALS * options.random_state + n) for n in range(TRIALS)]
     fits = threads.each(lambda each: topics.learn(by_words, k, each), searches)
     best = max(fits, key=lambda labels: judge.agreement(rows, labels))
-    loop = Loop(search.max_iter, 0, None, search.trace)
+    loop = Loop(options.max_iter, 0, None, options.trace)
     return mixture.refine(mixture.shares(sample.vectors[rows]), best, k, loop, False)
 
 
@@ -67,6 +67,6 @@ def _words_suffice(sample: Sample, near: Neighbourhood, k: int, random_state: in
     rows = sample.distinct
     if k == 1 or len(rows) < max(MANY_ROWS, MANY_PER_CLUSTER * k) or len(near.rows) <= k:
         return False
-    by_words = topics.learn(sample.vectors[rows], k, Search(restarts=1, random_state=random_state))
+    by_words = topics.learn(sample.vectors[rows], k, KMeansOptions(restarts=1, random_state=random_state))
     by_meaning = solve(Points(near.points, "euclidean"), k, _QUICK).nearest.labels
     return near.agreement(rows, by_words) >= ENOUGH_AGREEMENT * near.agreement(near.rows, by_meaning)

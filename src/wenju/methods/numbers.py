@@ -84,13 +84,13 @@ def _learn(
     trace: Trace = None,
     names: list[str] | None = None,
 ) -> tuple[Layer, Choice | None]:
-    search, metric = settings.search, columns.metric
+    options, metric = settings.kmeans_options, columns.metric
     matrix = columns.scaled(values.astype(np.float64) if values.size <= _CELLS_IN_FLOAT64 else values)
-    rows = distinct = Distinct.of(matrix, metric, search.method)
-    if (metric, search.method) == ("cosine", "classic"):  # rows that point the same way are as one
+    rows = distinct = Distinct.of(matrix, metric, options.method)
+    if (metric, options.method) == ("cosine", "classic"):  # rows that point the same way are as one
         distinct = Distinct.of(matrix, "cosine", "auto")
     progress("Clustering")
-    choose = partial(choose_for_numbers, rows.points, random_state=search.random_state)
+    choose = partial(choose_for_numbers, rows.points, random_state=options.random_state)
     k, choice = fitting.settle_k(settings, len(distinct.points), "row", choose)
     if trace and names:
         labelled = with_copies([names[row] for row in rows.firsts], rows.points.weights)
@@ -99,12 +99,12 @@ def _learn(
         def in_own_units(state: Pass) -> None:
             show(state if state.centres is None else state._replace(centres=columns.unscaled(state.centres)))
 
-        search = replace(search, trace=in_own_units)
+        options = replace(options, trace=in_own_units)
     pins = None
-    if seed_rows and search.method == "auto":
+    if seed_rows and options.method == "auto":
         pins = np.full(len(rows.points), -1, np.int32)
         pins[np.searchsorted(rows.keys, rows.key_of_row[seed_rows])] = np.arange(len(seed_rows))
-    found = solve(rows.points, k, search, seeds, pins)
+    found = solve(rows.points, k, options, seeds, pins)
     worst = float(np.quantile(found.nearest.costs, 1 - _POOR_SHARE))
     sizes = np.bincount(found.nearest.labels, rows.points.weights, k)
     return layer_of(columns, found.centres, sizes, 1 - worst if metric == "cosine" else -(worst**0.5)), choice

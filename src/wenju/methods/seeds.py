@@ -10,7 +10,7 @@ from wenju.collection.corpus import Corpus
 from wenju.kmeans import seeded, topics
 from wenju.kmeans.choice import choose_for_text
 from wenju.kmeans.seeded import Seeded
-from wenju.kmeans.solver import Search
+from wenju.kmeans.solver import KMeansOptions
 from wenju.kmeans.topics import Seeds
 from wenju.represent.sample import Sample
 from wenju.runtime.errors import InputError, UsageError
@@ -67,15 +67,17 @@ def text_seeds(corpus: Corpus, sample: Sample, documents: list[SeedDocument], se
     return Seeds(vstack(vectors, format="csr"), np.array([-1] * len(settings.seed_words) + rows, np.int32))
 
 
-def seeded_clusters(matrix: csr_array, k: int, seeds: Seeds, search: Search, settings: Settings) -> Seeded:
+def seeded_clusters(
+    matrix: csr_array, k: int, seeds: Seeds, options: KMeansOptions, settings: Settings
+) -> Seeded:
     """Exactly k clusters if the user set it. Otherwise the seeds', and as many free ones as are needed."""
     count = settings.seeds
     if k > count:
-        return seeded.learn(matrix, k, (k, k), seeds, search)
+        return seeded.learn(matrix, k, (k, k), seeds, options)
     if settings.k is not None or matrix.shape[0] < 2 * (count + 1):  # too few for a trial with a free cluster
-        return Seeded(topics.learn(matrix, k, search, seeds))
+        return Seeded(topics.learn(matrix, k, options, seeds))
     unseeded_k = choose_for_text(matrix, 2, None, settings.random_state).k
-    found = seeded.learn(matrix, unseeded_k, (count, None), seeds, search)
+    found = seeded.learn(matrix, unseeded_k, (count, None), seeds, options)
     if free := int(found.labels.max()) + 1 - count:
         notice(
             f"Added {counted(free, 'free cluster')} for the documents that belong to no seed. "

@@ -20,7 +20,7 @@ from wenju.kmeans.novelty import Survey
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeded import Literal
 from wenju.kmeans.sizes import size_offsets
-from wenju.kmeans.solver import Search, solve
+from wenju.kmeans.solver import KMeansOptions, solve
 from wenju.kmeans.topics import Seeds
 from wenju.methods import fitting
 from wenju.methods.base import CentreMethod, Fitted, Trace
@@ -86,12 +86,12 @@ class Topics(CentreMethod):
             sparse.widened(layer.examples, words.width),
             layer.example_places,
         )
-        search = Search(
+        options = KMeansOptions(
             restarts=1,
             random_state=collection.settings.random_state,
             rows_overlap=collection.settings.has_meaning,
         )
-        return novelty.survey(words.vectors_at(collection.corpus, rows), known, arrived, search)
+        return novelty.survey(words.vectors_at(collection.corpus, rows), known, arrived, options)
 
 
 METHOD = Topics()
@@ -101,7 +101,7 @@ def learn(
     corpus: Corpus, sample: Sample, settings: Settings, seeds: Seeds | None = None, trace: Trace = None
 ) -> tuple[Layer, Choice | None]:
     """Centres for the sample."""
-    classic, search = settings.method == "classic", settings.search
+    classic, options = settings.method == "classic", settings.kmeans_options
     rows = sample.distinct if classic else sample.without_reprints(settings.bounds[0])
     if seeds is not None:
         rows = np.union1d(rows, seeds.rows[seeds.rows >= 0])
@@ -109,7 +109,7 @@ def learn(
     matrix = sample.vectors[rows]
     progress("Choosing k" if settings.bounds[0] != settings.bounds[1] else "Clustering")
     choose = partial(
-        choose_for_text, matrix, random_state=search.random_state, rows_overlap=search.rows_overlap
+        choose_for_text, matrix, random_state=options.random_state, rows_overlap=options.rows_overlap
     )
     k, choice = fitting.settle_k(settings, len(rows), "document", choose)
     progress("Clustering")
@@ -118,12 +118,12 @@ def learn(
         metric, columns = (
             ("cosine", sample.terms.spellings(sample.space.keys)) if classic else ("euclidean", [])
         )
-        search = replace(search, trace=tracer(trace, names, np.argsort(sample.rows[rows]), metric, columns))
+        options = replace(options, trace=tracer(trace, names, np.argsort(sample.rows[rows]), metric, columns))
     if classic:
-        return _classic(corpus, sample, k, search, seeds, settings), choice
+        return _classic(corpus, sample, k, options, seeds, settings), choice
     if seeds is None:
-        return _frozen(sample, rows, labels_for(sample, rows, k, search), settings), choice
-    labels, literal = seeded_clusters(matrix, k, seeds, search, settings)
+        return _frozen(sample, rows, labels_for(sample, rows, k, options), settings), choice
+    labels, literal = seeded_clusters(matrix, k, seeds, options, settings)
     return _frozen(sample, rows, labels, settings, literal), choice
 
 
@@ -172,12 +172,12 @@ def _with_offsets(
 
 
 def _classic(
-    corpus: Corpus, sample: Sample, k: int, search: Search, seeds: Seeds | None, settings: Settings
+    corpus: Corpus, sample: Sample, k: int, options: KMeansOptions, seeds: Seeds | None, settings: Settings
 ) -> Layer:
     words = Words(replace(sample.space, unknown_weight=0.0), True, _too_common(sample, settings))
     matrix = plain_matrix(sample.terms, words.space)[sample.distinct]
     points = Points(matrix, "cosine", sample.copies(corpus)[sample.distinct].astype(np.float64))
-    found = solve(points, k, search, None if seeds is None else seeds.vectors.toarray().astype(np.float64))
+    found = solve(points, k, options, None if seeds is None else seeds.vectors.toarray().astype(np.float64))
     cosines, labels = 1 - found.nearest.costs, found.nearest.labels
     lengths = np.maximum(np.bincount(labels, cosines * points.weights, k), 1)
     sums = words.sums_for(sparse.unit_rows(found.centres), lengths)

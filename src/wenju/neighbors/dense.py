@@ -8,10 +8,10 @@ from wenju.arrays.kernels import Floats
 from wenju.neighbors.match_kernels import Matches
 from wenju.runtime import threads
 
-# Unit rows times this, rounded, have products that float32 adds up without error. So a score is the same in
-# whatever batch its query comes, and whichever way BLAS takes the sum.
+# Rows are multiplied by this and rounded to whole numbers, whose products float32 adds up without error. So a
+# score does not depend on the query's batch, or on the order in which BLAS takes the sum.
 _GRID = 2048
-_CELLS_PER_TASK = 1 << 22
+_CELLS_PER_TASK = 1 << 22  # scores that one thread holds at once
 
 
 def products(queries: Floats, rows: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""MinHash signatures, and the greedy walk that verifies what they suggest."""
+"""Kernels that make MinHash signatures, and check the pairs whose signatures agree."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from wenju.runtime.compiled import helper, kernel
 
 Words = NDArray[np.uint32]
 
-HASHES = 128
-_LONGEST_WALK = 64  # copies also meet in uncrowded buckets, so a template's crowd need not be searched
+HASHES = 128  # the length of a signature; more would estimate overlaps better, and take longer
+# Only this many sequences of a bucket are tried. Texts from one template crowd a bucket, but true copies also
+# meet in uncrowded ones.
+_LONGEST_WALK = 64
 
 
 class Shingled(NamedTuple):
@@ -23,29 +25,31 @@ class Shingled(NamedTuple):
 
 
 class Buckets(NamedTuple):
-    """For each band, chains of the kept sequences whose signatures agree there."""
+    """Linked lists of the kept sequences whose signatures agree in a band, a slice of the signature."""
 
     slots: Indexes  # (sequences, bands): the bucket of each, or -1 if it is alone there
-    newest: Indexes  # by bucket
-    older: Indexes  # (sequences, bands)
+    newest: Indexes  # for each bucket, the sequence added last, or -1
+    older: Indexes  # (sequences, bands): the sequence added to the same bucket before this one, or -1
 
 
 class Room(NamedTuple):
-    own: Hashes  # (longest,)
-    other: Hashes
-    table: Hashes  # (8 * longest + 8,)
-    marks: NDArray[np.uint8]
-    tried_by: Indexes  # (sequences,), starting at -1
+    """Scratch space for `fold`, since kernels cannot allocate."""
+
+    own: Hashes  # (longest,): the shingles of the sequence in hand
+    other: Hashes  # (longest,): the shingles of a candidate
+    table: Hashes  # (8 * longest + 8,): a hash table of the shingles of both
+    marks: NDArray[np.uint8]  # for each slot of the table: 0 if empty, 1 if own, 2 if other, 3 if both
+    tried_by: Indexes  # (sequences,): the last sequence that was compared with each; -1 at first
 
 
 class Groups(NamedTuple):
     kept: Indexes  # for each sequence, the one that it is a copy of, or itself
-    similarity: NDArray[np.float64]
+    similarity: NDArray[np.float64]  # its Jaccard overlap with that one
 
 
 @helper
 def _shingles(sets: Shingled, item: int, hashes: Hashes) -> int:
-    """A sequence shorter than a shingle is one shingle."""
+    """Write a sequence's shingles to `hashes`, and return their number. A very short sequence has one."""
     start, end = sets.starts[item], sets.starts[item + 1]
     width = min(sets.width, end - start)
     count = end - start - width + 1 if width else 0
@@ -58,7 +62,7 @@ def _shingles(sets: Shingled, item: int, hashes: Hashes) -> int:
 def sign(
     sets: Shingled, multipliers: Words, hashes: Hashes, least: Words, signatures: NDArray[np.uint16]
 ) -> None:
-    """`hashes` and `least` are room for one sequence's shingles and minima."""
+    """Fill `signatures`, (sequences, HASHES). `hashes` and `least` are scratch space for one sequence."""
     for item in range(len(signatures)):
         for j in range(HASHES):
             least[j] = 0xFFFFFFFF
@@ -72,6 +76,7 @@ def sign(
 
 @helper
 def _jaccard(first: Hashes, second: Hashes, table: Hashes, marks: NDArray[np.uint8]) -> float:
+    """The number of distinct shingles in both lists, over the number in either."""
     mask = 7
     while mask < 2 * (len(first) + len(second)):
         mask = 2 * mask + 1
@@ -121,7 +126,9 @@ def fold(
                         if score >= threshold and score > best:
                             best, groups.kept[item], groups.similarity[item] = score, candidate, score
                 candidate, walked = buckets.older[candidate, band], walked + 1
-        for band in range(buckets.slots.shape[1] if best == 0 else 0):
+        if best > 0:  # Only kept sequences go into the buckets.
+            continue
+        for band in range(buckets.slots.shape[1]):
             slot = buckets.slots[item, band]
             if slot >= 0:
                 buckets.older[item, band], buckets.newest[slot] = buckets.newest[slot], item

@@ -12,7 +12,8 @@ from wenju.neighbors.duplicate_kernels import HASHES, Buckets, Groups, Room, Shi
 from wenju.runtime import threads
 
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 32, size=HASHES, dtype=np.uint32) | np.uint32(1)
-_MISSED_AT_THRESHOLD = 0.005
+_MISSED_AT_THRESHOLD = 0.005  # the accepted chance that a pair just at the threshold shares no bucket
+_DEVIATIONS = 4  # a pair is checked unless its signatures agree this many standard deviations too little
 _SYMBOLS_PER_TASK = 500_000
 _SEQUENCES_PER_STEP = 5_000
 
@@ -29,13 +30,15 @@ def find_duplicates(sets: Shingled, threshold: float, fixed: int = 0) -> Groups:
     signatures = _signatures(sets, longest)
     buckets = _buckets(signatures, threshold)
     order = np.lexsort((hash_spans(sets.symbols, sets.starts), -lengths)).astype(np.int32)
+    # A sequence that shares no bucket with another cannot be a copy.
     order = order[(lengths[order] > 0) & (buckets.slots.max(axis=1) >= 0)[order]]
-    least_agreement = int(HASHES * threshold - 4 * math.sqrt(HASHES * threshold * (1 - threshold)))
+    least_agreement = int(HASHES * threshold - _DEVIATIONS * math.sqrt(HASHES * threshold * (1 - threshold)))
     tables = np.empty(8 * longest + 8, np.int64), np.empty(8 * longest + 8, np.uint8)
     room = Room(
         np.empty(longest, np.int64), np.empty(longest, np.int64), *tables, np.full(len(lengths), -1, np.int32)
     )
     is_fixed = order >= len(lengths) - fixed
+    # The fixed sequences go first, under limits that no pair can reach, so that all are kept.
     unreachable, limits = (1.0, HASHES + 1), (float(threshold), least_agreement)
     for part, own_limits in ((order[is_fixed], unreachable), (order[~is_fixed], limits)):
         for start in range(0, len(part), _SEQUENCES_PER_STEP):  # in steps, so that Ctrl-C is heard
@@ -64,7 +67,7 @@ def _signatures(sets: Shingled, longest: int) -> NDArray[np.uint16]:
 
 
 def _buckets(signatures: NDArray[np.uint16], threshold: float) -> Buckets:
-    """The widest bands that still let a pair at the threshold meet in one of them."""
+    """Bucket the signatures by band, with the widest bands in which a pair at the threshold still meets."""
     widths = [w for w in range(2, 17) if (1 - threshold**w) ** (HASHES // w) <= _MISSED_AT_THRESHOLD]
     width, count = max(widths, default=1), len(signatures)
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from wenju.arrays.kernels import Floats, Indexes
 
 _MOST_ROUNDS = 30  # a round merges most pairs; only a hub, which gains one neighbour a round, needs more
+# multiplying by this odd number shuffles 32-bit positions without collisions
 _SCRAMBLE = np.uint32(0x9E3779B1)
 
 
@@ -23,24 +24,25 @@ class Graph(NamedTuple):
 class Groups(NamedTuple):
     sizes: Floats
     cohesion: Floats  # the mean cosine over all pairs of members, each with itself too: 1 for a lone one
-    demands: Floats  # the mean, over the members, of the cosine that each asks of a lone partner
-    settled: NDArray[np.bool_]  # two settled groups never merge
+    demands: Floats  # the members' mean threshold: the cosine that each needs to pair with a lone row
+    settled: NDArray[np.bool_]  # whether it holds an existing story; two such groups never merge
 
 
 def required(demands: Floats, cohesion: Floats, slack: float) -> Floats:
-    """A group's share of a threshold: two groups belong together from the product of their shares up."""
+    """Each group's factor. Two groups merge if their likeness reaches the product of their factors."""
     return np.sqrt(demands * cohesion**slack)
 
 
 def link(graph: Graph, groups: Groups, slack: float) -> Indexes:
-    """Merge groups that are each other's best, round by round. Returns each group's representative.
+    """Merge groups that are each other's best, round by round. Returns the group that each one ended up in.
 
     A pair that the graph lacks counts as 0. With no slack and one demand for all, a complete graph gives
-    plain average linkage cut at that demand. With slack, a varied group asks less than a uniform one.
+    plain average linkage cut at that demand. With slack, a varied group has a lower threshold than a uniform
+    one.
     """
     count = len(groups.sizes)
     sizes, settled = groups.sizes.astype(np.float32), groups.settled.copy()
-    # Sums over members, since those add up when groups merge.
+    # Keep sums over members instead of means, since sums add up when groups merge.
     squares, demands = groups.cohesion * sizes**2, groups.demands * sizes
     first, second, sums = _each_pair_once(graph, count)
     sums *= sizes[first] * sizes[second]
@@ -63,13 +65,14 @@ def link(graph: Graph, groups: Groups, slack: float) -> Indexes:
         renamed = np.arange(count, dtype=np.int32)
         renamed[absorbed] = kept
         representatives = renamed[representatives]
-        # A pair of groups that both have no partner in sight will not change, so it need not be carried on.
+        # Drop the pairs in which neither group passed the threshold with anyone, to keep later rounds small.
         carried = active[first] | active[second]
         first, second, sums = _summed(renamed[first[carried]], renamed[second[carried]], sums[carried], count)
     return representatives
 
 
 def _each_pair_once(graph: Graph, count: int) -> tuple[Indexes, Indexes, Floats]:
+    """List each pair once, lower group first, with the greater of its likenesses."""
     first, second, likeness = graph
     forward = first < second
     one_way = csr_array((likeness[forward], (first[forward], second[forward])), (count, count))
@@ -79,7 +82,7 @@ def _each_pair_once(graph: Graph, count: int) -> tuple[Indexes, Indexes, Floats]
 
 
 def _summed(first: Indexes, second: Indexes, sums: Floats, count: int) -> tuple[Indexes, Indexes, Floats]:
-    """One entry for each pair of different groups."""
+    """Add up the entries for each pair of groups, and drop those that pair a group with itself."""
     sums[first == second] = 0
     matrix = csr_array((sums, (np.minimum(first, second), np.maximum(first, second))), (count, count))
     matrix.eliminate_zeros()
@@ -88,9 +91,10 @@ def _summed(first: Indexes, second: Indexes, sums: Floats, count: int) -> tuple[
 
 
 def _mutual_best(first: Indexes, second: Indexes, strength: Floats, count: int) -> NDArray[np.bool_]:
-    """The pairs that are the strongest of both their groups.
+    """Mark the pairs that are the strongest of both their groups.
 
-    Ties go by a scrambled position. By plain position, a crowd of equals would all want the same partner.
+    Ties are broken by a scrambled position. By plain position, many equal groups would all choose the same
+    partner, and only one pair would merge in a round.
     """
     ranks = strength.view(np.int32).astype(np.int64) << 32  # positive floats sort as their bits do
     ranks |= np.arange(len(ranks), dtype=np.uint32) * _SCRAMBLE

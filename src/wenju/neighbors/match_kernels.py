@@ -7,7 +7,8 @@ import numpy as np
 from wenju.arrays.kernels import Floats, Indexes, Rows
 from wenju.runtime.compiled import helper, kernel
 
-STRIDE = 64
+STRIDE = 64  # sums are scanned in blocks of this many, so that a block without a match is skipped at once
+_FEW_TOUCHED = 16  # if a query touches under one row in this many, visiting those beats scanning them all
 
 
 class Matches(NamedTuple):
@@ -19,7 +20,7 @@ class Matches(NamedTuple):
 
 @helper
 def offer(rows: Indexes, scores: Floats, query: int, row: int, score: float) -> None:
-    """The earlier row wins a tie."""
+    """Insert a row into a query's sorted matches, if it scores well enough. The earlier row wins a tie."""
     place = rows.shape[1]
     while place and (
         score > scores[query, place - 1]
@@ -33,7 +34,11 @@ def offer(rows: Indexes, scores: Floats, query: int, row: int, score: float) -> 
 
 @kernel
 def best_rows(queries: Rows, postings: Rows, own: Indexes, sums: Floats, matches: Matches) -> None:
-    """`sums` is zeroed room for every row, in whole strides. A query never matches the row `own` names."""
+    """Fill `matches` with each query's best rows by dot product. Query i never matches row own[i].
+
+    `postings` lists the rows that use each column. `sums` is zeroed scratch space, with a place for each row
+    and a length that is a multiple of STRIDE.
+    """
     rows, scores = matches
     starts, posted, values = postings
     last = rows.shape[1] - 1
@@ -46,7 +51,7 @@ def best_rows(queries: Rows, postings: Rows, own: Indexes, sums: Floats, matches
                 sums[np.uint32(posted[j])] += value * values[j]
         if own[query] >= 0:
             sums[own[query]] = 0
-        if 16 * touched < len(sums):
+        if _FEW_TOUCHED * touched < len(sums):
             for i in range(queries.indptr[query], queries.indptr[query + 1]):
                 for j in range(starts[queries.indices[i]], starts[queries.indices[i] + 1]):
                     if sums[posted[j]] >= scores[query, last]:
@@ -69,7 +74,10 @@ def best_rows(queries: Rows, postings: Rows, own: Indexes, sums: Floats, matches
 def best_columns(
     queries: Rows, rows: Rows, pairs: Indexes, weights: Floats, held: Floats, best: Matches
 ) -> None:
-    """For each (query, row) pair, the columns with the greatest weighted products. `held` is zeroed room."""
+    """For each (query, row) pair, fill `best` with the columns that have the greatest weighted products.
+
+    `held` is zeroed scratch space with a place for each column.
+    """
     for pair in range(len(pairs)):
         query, row = pairs[pair, 0], pairs[pair, 1]
         if pair == 0 or pairs[pair - 1, 0] != query:

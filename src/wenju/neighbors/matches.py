@@ -15,7 +15,7 @@ _PAIRS_PER_TASK = 20_000
 
 
 def top_matches(queries: csr_array, rows: csr_array, n: int, own: Indexes) -> Matches:
-    """The n best rows with a positive score. own[i] is the row that query i itself is, or -1."""
+    """Each query's n best rows with a positive score. own[i] is a row that query i must not match, or -1."""
     n = min(n, rows.shape[0])
     matches = no_matches(len(own), n)
     if len(own) < rows.shape[0]:  # index only the columns that are asked for
@@ -52,4 +52,5 @@ def shared_columns(
 
 
 def no_matches(queries: int, n: int) -> Matches:
+    """Empty matches, to be filled."""
     return Matches(np.full((queries, n), -1, np.int32), np.zeros((queries, n), np.float32))

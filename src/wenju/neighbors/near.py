@@ -1,8 +1,8 @@
-"""Each query's nearest rows in a bounded time, so that the whole search is linear in the rows.
+"""Each query's nearest rows, approximately, with bounded work for a query so that the search is linear.
 
-Candidates come from an inverted index of each row's heaviest entries, and are then scored exactly. Of a long
-posting list, a query reads only the part around its own place. Rows are placed by day and then by their
-heaviest column, so that part holds the likeliest matches. Small inputs get the exact search.
+Candidates come from an inverted index of each row's heaviest entries, and are then scored exactly. The index
+is sorted by day and then by heaviest column. A query reads only the part of a long posting list around where
+it would be sorted itself, which holds its likeliest matches. Small inputs are searched exactly.
 """
 
 from typing import NamedTuple
@@ -20,13 +20,15 @@ from wenju.neighbors.near_kernels import Effort, Index, Queries, Room
 from wenju.runtime import threads
 
 EXACT_ROWS = 2_000  # up to here, the exact search costs no more
-INDEXED_COLUMNS = 16  # of a row: close rows nearly always share one of these
-POSTINGS_READ = 600  # for a query; three times as many change one label in a hundred
-CANDIDATES_PER_MATCH = 2
+INDEXED_COLUMNS = 16  # a row's heaviest entries that are indexed; close rows nearly always share one
+POSTINGS_READ = 600  # for each query; reading three times as many changes one label in a hundred
+CANDIDATES_PER_MATCH = 2  # the index's scores are partial, so more rows than wanted are scored exactly
 _QUERIES_PER_TASK = 2_000
 
 
 class Dated(NamedTuple):
+    """Rows, and the day of each."""
+
     rows: csr_array  # positive entries, heaviest first, as `heaviest` leaves them
     days: Floats  # float32, NaN where unknown
 
@@ -37,9 +39,10 @@ def heaviest(matrix: csr_array, width: int) -> csr_array:
 
 
 def heaviest_means(matrix: csr_array, labels: NDArray, width: int) -> tuple[csr_array, NDArray[np.float64]]:
-    """The mean row of each label from 0 up, cut like `heaviest`, and its squared length before the cut."""
+    """Each label's mean row, cut as in `heaviest`, and its squared length before the cut. -1 is no label."""
     count, columns = labels.max(initial=-1) + 1, matrix.shape[1]
-    ends = np.cumsum(np.bincount(labels + 1, minlength=count + 1), dtype=np.int32)  # of -1, 0, 1 and so on
+    # Sorted by label, the rows labelled -1 come first. So where each label ends, the next one starts.
+    ends = np.cumsum(np.bincount(labels + 1, minlength=count + 1), dtype=np.int32)
     groups = Rows(ends, np.argsort(labels, kind="stable").astype(np.int32), matrix.data[:0])
     most = int(np.minimum(np.bincount(labels + 1, np.diff(matrix.indptr))[1:], width).sum())
     means = Rows(np.zeros(count + 1, np.int32), np.empty(most, np.int32), np.empty(most, np.float32))
@@ -49,7 +52,7 @@ def heaviest_means(matrix: csr_array, labels: NDArray, width: int) -> tuple[csr_
 
 
 def pair_products(first: csr_array, first_rows: NDArray, second: csr_array, second_rows: NDArray) -> Floats:
-    """The dot product of each pair of rows."""
+    """For each i, the dot product of first[first_rows[i]] and second[second_rows[i]]."""
     order = np.argsort(first_rows, kind="stable")
     pairs = np.stack([first_rows[order], second_rows[order]], axis=1).astype(np.int32)
     products, held = np.empty(len(pairs), np.float32), np.zeros(first.shape[1], np.float32)
@@ -58,9 +61,9 @@ def pair_products(first: csr_array, first_rows: NDArray, second: csr_array, seco
 
 
 def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n: int) -> Matches:
-    """For each query `asked`, its n best of the rows `among`, by dot product faded by time.
+    """For each query in `asked`, its n best of the rows in `among`, by dot product, lowered if days apart.
 
-    Both lists ascend. If the queries are the rows themselves, none matches itself.
+    Both lists are ascending row numbers. If `queries` and `rows` are one object, no row matches itself.
     """
     matches, is_own = no_matches(len(asked), n), queries is rows
     if not len(asked) or not len(among):
@@ -75,7 +78,7 @@ def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n:
     order = np.argsort(keys, kind="stable")
     index = _index(rows, among[order].astype(np.int32), effort.columns)
     places = np.searchsorted(keys[order], _sort_keys(queries, asked)).astype(np.int32)
-    if is_own:  # Rows with one key each keep their own place, or they would all find the same few.
+    if is_own:  # Rows with equal keys search around their own places, or all would find the same few.
         places[np.isin(asked, among)] = np.argsort(order)[np.isin(among, asked)]
     in_turn = np.argsort(places, kind="stable")  # Neighbours read the same postings, which stay in the cache.
 
@@ -88,7 +91,8 @@ def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n:
             sums, np.empty(len(among) + 1, np.int32), held, no_matches(1, CANDIDATES_PER_MATCH * n + 1)
         )
         asking = Queries(sparse.rows_of(queries.rows), some, places[part], own, queries.days[some])
-        near_kernels.near_rows(asking, index, effort, room, found := no_matches(len(some), n))
+        found = no_matches(len(some), n)
+        near_kernels.near_rows(asking, index, effort, room, found)
         matches.rows[part], matches.scores[part] = found
 
     threads.over_rows(fill, len(asked), max(_QUERIES_PER_TASK, len(asked) // 64))
@@ -96,7 +100,7 @@ def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n:
 
 
 def _sort_keys(dated: Dated, chosen: NDArray) -> NDArray[np.int64]:
-    """By day, then by heaviest column."""
+    """Numbers that sort the chosen rows by day, then by heaviest column."""
     rows = dated.rows
     leading = rows.indices.take(rows.indptr[chosen], mode="clip") if rows.nnz else 0
     return np.nan_to_num(dated.days[chosen]).astype(np.int64) * rows.shape[1] + leading

@@ -23,26 +23,33 @@ class Queries(NamedTuple):
 
 
 class Index(NamedTuple):
+    """An inverted index. A place is a row's position in the index's order."""
+
     rows: Rows
     order: Indexes  # the row at each place
     postings: Rows  # for each column, the places that have it among their heaviest, in order
-    days: Floats  # by place
+    days: Floats  # the day of the row at each place
 
 
 class Effort(NamedTuple):
-    columns: int  # of a query
-    postings: int  # read for a query, over all its columns
+    """The limits on the work for one query."""
+
+    columns: int  # how many of its heaviest columns are looked up
+    postings: int  # how many postings are read, over all those columns
 
 
 class Room(NamedTuple):
-    sums: Floats  # (places,), zeroed
-    touched: Indexes  # (places + 1,)
-    held: Floats  # (columns,), zeroed
+    """Scratch space for `near_rows`, since kernels cannot allocate."""
+
+    sums: Floats  # (places,), zeroed: the query's partial score at each place
+    touched: Indexes  # (places + 1,): the places whose sum is not zero
+    held: Floats  # (columns,), zeroed: the query as a dense row
     candidates: Matches  # (1, how many to score exactly)
 
 
 @helper
 def _nearness(day: float, other: float) -> float:
+    """The factor for a score between two days: 1 if they are near or one is NaN, falling to 0."""
     gap = abs(day - other)
     return max(0.0, (APART_DAYS - gap) / (APART_DAYS - SAME_DAYS)) if gap > SAME_DAYS else 1.0
 
@@ -63,10 +70,11 @@ def heaviest_means(
     means: Rows,
     squares: NDArray[np.float64],
 ) -> int:
-    """Each group's mean row, cut to its `width` heaviest entries, heaviest first. Returns their number.
+    """Fill `means` with each group's mean row, cut to its `width` heaviest entries, heaviest first.
 
-    `groups` lists each group's rows, whose entries are positive. `squares` gets the uncut mean's squared
-    length. `room` is a zeroed sum and a slot for each column.
+    `groups` lists each group's rows, whose entries are positive. `squares` receives each uncut mean's squared
+    length. `room` is scratch space: a zeroed sum for each column, and a list of columns. Returns the number
+    of entries written.
     """
     sums, touched = room
     size = 0
@@ -118,7 +126,7 @@ def post(rows: Rows, order: Indexes, width: int, postings: Rows) -> None:
 
 @helper
 def _window(postings: Rows, column: int, place: int, size: int) -> tuple[int, int]:
-    """The `size` postings of a column that stand around `place`, or all if it has no more."""
+    """The start and end of the `size` postings of a column around `place`, or of all if it has no more."""
     start, end = np.int64(postings.indptr[column]), np.int64(postings.indptr[column + 1])
     if end - start <= size:
         return int(start), int(end)
@@ -161,7 +169,7 @@ def _find_candidates(queries: Queries, query: int, index: Index, effort: Effort,
 
 @helper
 def _hold(rows: Rows, row: int, factor: int, held: Floats) -> None:
-    """Spread a row out by column; a factor of 0 clears it again."""
+    """Write a sparse row into the dense `held` if `factor` is 1, or clear it again if `factor` is 0."""
     for i in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
         held[np.uint32(rows.indices[i])] = factor * rows.data[i]
 
@@ -176,7 +184,10 @@ def _product(rows: Rows, row: int, held: Floats) -> float:
 
 @kernel
 def pair_products(first: Rows, second: Rows, pairs: Indexes, held: Floats, products: Floats) -> None:
-    """Pairs with the same first row stand together. `held` is zeroed room for a row."""
+    """Fill `products` for (first row, second row) pairs. `held` is a zeroed dense row of scratch space.
+
+    It is fastest if pairs with the same first row are adjacent.
+    """
     for pair in range(len(pairs)):
         if pair == 0 or pairs[pair - 1, 0] != pairs[pair, 0]:
             _hold(first, pairs[max(pair - 1, 0), 0], 0, held)
@@ -186,7 +197,7 @@ def pair_products(first: Rows, second: Rows, pairs: Indexes, held: Floats, produ
 
 @kernel
 def near_rows(queries: Queries, index: Index, effort: Effort, room: Room, matches: Matches) -> None:
-    """For each query, the candidates with the best exact scores, faded by time."""
+    """Fill `matches` with each query's best candidates, scored exactly and lowered if days apart."""
     rows, candidates = index.rows, room.candidates.rows[0]
     for query, asked in enumerate(queries.asked):
         _find_candidates(queries, query, index, effort, room)

@@ -1,8 +1,8 @@
-"""Tight groups of any size, with a cut that comes from the data.
+"""Stories: tight groups of rows, of any size, at a threshold that comes from the data.
 
 A pass finds each group's neighbours by their mean rows, links the groups, and then lets each row move to the
-story that suits it best. A trial at a loose cut shows how alike unrelated groups are by chance in this input,
-and the real cut is set above that.
+story that suits it best. The threshold is called the cut. A trial at a low cut shows how alike unrelated
+groups are by chance in this input, and the real cut is set above that.
 """
 
 from typing import NamedTuple
@@ -18,46 +18,48 @@ from wenju.neighbors.linking import Graph, Groups, link, required
 from wenju.neighbors.match_kernels import Matches
 from wenju.neighbors.near import Dated, heaviest, heaviest_means, near_matches, pair_products
 
-ROW_ENTRIES = 64  # more finds no better stories
-LEAST_KEPT = 0.6  # of a row's squared length, which is about what a long article keeps
+ROW_ENTRIES = 64  # a row keeps its heaviest entries; more than these find no better stories
+LEAST_KEPT = 0.6  # a shortened row is scaled to keep this share of its squared length, as an article does
 MEAN_ENTRIES = 256  # a story's mean needs more, as its members differ
 NEIGHBOURS = 10  # a story has few relatives, so its tenth neighbour is there by chance
 RIVALS = 6  # the stories that a row chooses between
 MOST_PASSES = 8  # two are the rule; a story of thousands needs more, as a pass sees only a few neighbours
-LEAST_GROWTH = 1.2  # passes end once the pairs of rows within stories grow by less than this
+LEAST_GROWTH = 1.2  # passes end once the pairs of rows within stories grow by less than this factor
 
 # The next seven were fitted together, on news labelled by event and on parts and mixtures of it.
-TRIAL_CUT = 0.24
+TRIAL_CUT = 0.24  # the cut of the trial that measures chance
 LEAST_CUT = 0.22  # the cosine that two lone rows need where nothing is alike by chance
 CHANCE_MARGIN = 2.0  # the cut rises by this many times the likeness of chance
-SLACK = 0.44  # a varied group's members are less like each other, and so less like its other half
-LENGTH_POWER = 0.4  # short rows about one event share less than long ones
+SLACK = 0.44  # how much a varied group's threshold falls, since its parts are less like each other
+LENGTH_POWER = 0.4  # a row's threshold rises with its entries to this power, as short rows share less
 SIZE_PULL = 0.3  # between stories, a row leans to the larger by its size to this power
-SIZE_WELCOME = 0.15  # and a story's threshold for a row falls by its size to this power
+SIZE_WELCOME = 0.15  # a story's threshold for a row falls by the story's size to this power
 
-FULL_ENTRIES = 24  # from here up, a row is long
-SHORT_ENTRIES = 6  # a headline's: the size of a story counts in full for such a row, and less for longer ones
-FEWEST_ENTRIES = 3
+FULL_ENTRIES = 24  # a row with this many entries or more must reach the full cut
+SHORT_ENTRIES = 6  # the entries of a headline; a story's size counts less for rows with more
+FEWEST_ENTRIES = 3  # shorter rows count as this long, so that their threshold falls no further
 HIGHEST_CUT = 0.9  # so that near-copies always belong together
 _ROWS_PER_STEP = 20_000
-_CHANCE_SAMPLE = 3_000  # groups; enough for a median
+_CHANCE_SAMPLE = 3_000  # the groups on which chance is measured; enough for a median
 
 
 class Stories(NamedTuple):
     labels: Indexes  # -1 for a row that stands alone
-    cut: float
+    cut: float  # the threshold that was used
 
 
 class _Pile(NamedTuple):
     """The rows, and what each pass needs to know of them."""
 
     dated: Dated
-    squares: Floats  # below 1 by what was cut from the unit row
-    entries: Floats
-    settled: NDArray[np.bool_]
+    squares: Floats  # each row's squared length, below 1 where `shortened` dropped entries
+    entries: Floats  # each row's number of entries, clipped to FEWEST_ENTRIES and FULL_ENTRIES
+    settled: NDArray[np.bool_]  # whether each row is in an existing story, and must stay there
 
 
 class _Summary(NamedTuple):
+    """Each group's mean row and mean day, and what linking needs to know of it."""
+
     means: Dated
     groups: Groups
 
@@ -100,10 +102,10 @@ def centre_scores(rows: csr_array, labels: NDArray) -> Floats:
 
 
 class Placer(NamedTuple):
-    """Puts more rows in stories that stay as they are."""
+    """Assigns new rows to existing stories, without changing those stories."""
 
     summary: _Summary
-    numbers: Indexes  # of each story in the summary
+    numbers: Indexes  # the label of each story in the summary
     cut: float
 
     @classmethod
@@ -134,7 +136,7 @@ def _cosines(rows: csr_array, chosen: NDArray, means: csr_array, stories: NDArra
 
 
 def _groups_of(labels: NDArray) -> Indexes:
-    """The stories in their order, and then a group for each row that is in none."""
+    """Label the stories from 0 in their order, and then give each row outside them a group of its own."""
     return _renumbered(np.where(labels >= 0, labels, labels.max() + 1 + np.arange(len(labels))))
 
 
@@ -145,6 +147,7 @@ def _pile(rows: csr_array, days: Floats | None, settled: NDArray[np.bool_]) -> _
 
 
 def _grow(pile: _Pile, labels: Indexes, first_graph: Graph, cut: float) -> Indexes:
+    """Merge groups and move rows, pass after pass, until the stories hardly grow. Returns the labels."""
     for number in range(MOST_PASSES):
         pairs = np.square(np.bincount(labels)).sum()
         labels = _merge(pile, labels, None if number else first_graph, cut)
@@ -155,6 +158,7 @@ def _grow(pile: _Pile, labels: Indexes, first_graph: Graph, cut: float) -> Index
 
 
 def _merge(pile: _Pile, labels: Indexes, graph: Graph | None, cut: float) -> Indexes:
+    """Link the groups. Without a `graph`, their neighbours are searched for again."""
     means, groups = _summarise(pile, labels, cut)
     # The first graph has paired off the lone rows already, so only stories need to look again.
     graph = graph or _graph(means, np.flatnonzero(groups.sizes > 1))
@@ -188,6 +192,7 @@ def _best_story(
     nearness = np.ones(stories.shape, np.float32)
     row_days = np.repeat(pile.dated.days[rows], stories.shape[1])
     near_kernels.fade(nearness.ravel(), row_days, summary.means.days[stories].ravel())
+    # Take the row out of its own story's size, mean and cohesion.
     is_own, sizes, squares = stories == own[:, None], groups.sizes[stories], pile.squares[rows, None]
     others = np.maximum(sizes - is_own, 1)
     to_others = np.maximum(rivals.scores * sparse.reciprocal(nearness) * sizes - is_own * squares, 0)
@@ -204,6 +209,7 @@ def _best_story(
 
 
 def _demands(pile: _Pile, cut: float, rows: NDArray | slice = slice(None)) -> Floats:
+    """The cosine that each row needs to pair with a lone row of its own length."""
     return cut * (pile.entries[rows] / FULL_ENTRIES) ** LENGTH_POWER
 
 
@@ -223,13 +229,14 @@ def _whole_graph(pile: _Pile, labels: Indexes) -> Graph:
 
 
 def _graph(means: Dated, asked: NDArray) -> Graph:
+    """Link each group in `asked` to its nearest groups."""
     others, scores = near_matches(means, asked, means, np.arange(len(means.days)), NEIGHBOURS)
     found = others >= 0
     return Graph(np.repeat(asked.astype(np.int32), found.sum(axis=1)), others[found], scores[found])
 
 
 def _cut(pile: _Pile, trial: Indexes, tightness: float) -> float:
-    """Chance is how like its last neighbour the typical group of the trial is."""
+    """The cut for these rows. It rises with chance: the median likeness of a group to its last neighbour."""
     means = _summarise(pile, trial).means
     everyone = np.arange(len(means.days))
     asked = everyone[:: len(everyone) // _CHANCE_SAMPLE + 1]
@@ -238,11 +245,12 @@ def _cut(pile: _Pile, trial: Indexes, tightness: float) -> float:
 
 
 def _renumbered(labels: NDArray) -> Indexes:
-    """From 0 up, without gaps."""
+    """The same labels in the same order, numbered from 0 without gaps."""
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
 
 def _story_numbers(groups: Indexes, known: NDArray) -> Indexes:
+    """Each row's final label: a known story's own, then new ones by falling size, and -1 for a lone row."""
     sizes = np.bincount(groups)
     numbers = np.full(len(sizes), -1, np.int32)
     numbers[groups[known >= 0]] = known[known >= 0]
