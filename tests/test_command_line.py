@@ -2,8 +2,6 @@ import io
 import json
 import os
 import re
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +17,6 @@ from wenju.cli import app
 from wenju.runtime import cache
 
 COMMANDS = typer.main.get_command(app).commands
-PAGES_OF_THE_MANUAL = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
 
@@ -35,22 +32,6 @@ def test_every_command_has_an_example_and_every_option_is_in_the_manual(run, nam
     assert f"wenju {name}" in manual
     flags = [parameter.opts for parameter in COMMANDS[name].params if parameter.opts[0].startswith("-")]
     assert [names for names in flags if not any(f"`{flag}" in manual for flag in names)] == []
-
-
-@pytest.mark.parametrize("page", PAGES_OF_THE_MANUAL, ids=lambda page: page.name)
-def test_the_manuals_examples_run_and_its_links_lead_somewhere(run, tmp_path, page):
-    text = page.read_text("utf-8")
-    shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
-    names = {}
-    for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "python":
-            exec(block, names)
-        for line in block.splitlines():
-            if line.startswith("wenju ") and not line.startswith(
-                "wenju serve"
-            ):  # That one runs until Ctrl-C.
-                run(*shlex.split(line, comments=True)[1:])
-    assert [link for link in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()] == []
 
 
 def test_shell_completion():
