@@ -1,8 +1,12 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import csv
+import gzip
+import io
 import json
 import os
 import pickle
+import re
 import socket
 import subprocess
 import sys
@@ -12,8 +16,10 @@ import pytest
 from support import NEWS, PAGES, topics
 
 import wenju
+from wenju.collection import dask_shelf
 from wenju.collection.dask_shelf import DaskShelf
 from wenju.methods import topics as method
+from wenju.sources import ReadOptions, plan
 
 distributed = pytest.importorskip("distributed")
 
@@ -92,6 +98,99 @@ def test_an_addition_and_a_pickled_result_equal_the_single_machines(dask, parts)
     assert list(remote.add(later, scheduler=dask[0]).assignments()) == list(
         wenju.cluster(first, 3).add(later).assignments()
     )
+
+
+def large_file(folder, name):
+    """A file of four batches, with the irregularities that a reader starting midway would get wrong."""
+    texts = [f"{text} 第{row}篇" for row, text in enumerate(topics(rows=200)[0] * 30)]
+    if ".jsonl" in name:
+        lines = [json.dumps({"text": text}, ensure_ascii=False) for text in texts]
+        lines[7_000], lines[12_000] = "{broken", ""
+        data = "\n".join(lines).encode()
+    else:
+        rows = [[row % 9_000 if row % 3 else "", f'{text}\n"引文", 下一行'] for row, text in enumerate(texts)]
+        rows.insert(11_000, ["id", "正文"])
+        table = io.StringIO()
+        csv.writer(table).writerows([["三月的反馈"], [], ["id", "正文"], *rows])
+        data = table.getvalue().encode("utf-16" if "utf16" in name else "gbk")
+    (folder / name).write_bytes(gzip.compress(data, 1) if name.endswith(".gz") else data)
+    return folder / name
+
+
+@pytest.fixture
+def small_stripes(monkeypatch):
+    monkeypatch.setattr(dask_shelf, "_LEAST_STRIPE_BYTES", 1000)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "gbk.csv", "utf16.csv.gz"])
+def test_one_large_file_is_divided_and_reads_as_it_does_locally(
+    dask, run, tmp_path, monkeypatch, small_stripes, name
+):
+    client, summaries, built = dask[0], DaskShelf._summaries, []
+
+    def watched_summaries(self):
+        """Look at the workers before any other task can make Dask move the batches."""
+        for part in self._parts:
+            part.exception()
+        keys = {part.key for part in self._parts}
+        held = client.run(
+            lambda dask_worker: sum(len(dask_worker.data[key].built) for key in keys & {*dask_worker.data})
+        )
+        built.append(list(held.values()))
+        return summaries(self)
+
+    command = ("cluster", large_file(tmp_path, name), "-k", 4, "--sample-size", 500, "--format", "csv")
+    local = run(*command)
+    monkeypatch.setattr(DaskShelf, "_summaries", watched_summaries)
+    remote = run(*command, "--scheduler", client.scheduler.address)
+    assert built[0] == [2, 2]
+    assert remote.rows == local.rows
+    said = [re.findall(r".*(?:Read |column|header|suffix).*", result.err) for result in (local, remote)]
+    assert said[0] == said[1]
+    assert ("a.jsonl:7001" if name == "a.jsonl" else ":22004 (the header again)") in remote.err
+
+
+def test_a_fault_in_a_divided_file_is_worded_as_it_is_locally(dask, tmp_path, small_stripes):
+    path = large_file(tmp_path, "a.jsonl.gz")
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(wenju.InputError, match="damaged") as local:
+        wenju.cluster(path, 4)
+    with pytest.raises(wenju.InputError) as remote:
+        wenju.cluster(path, 4, scheduler=dask[0])
+    assert str(remote.value) == str(local.value)
+
+
+def test_a_file_that_grows_between_its_stripes_is_refused(dask, tmp_path, monkeypatch, small_stripes):
+    path, submit = large_file(tmp_path, "a.jsonl"), DaskShelf._submit
+
+    def submit_then_append(self, work, *arguments, **placement):
+        future = submit(self, work, *arguments, **placement)
+        if placement:
+            future.exception()
+            with path.open("a") as file:
+                file.write('\n{"text": "late"}')
+        return future
+
+    monkeypatch.setattr(DaskShelf, "_submit", submit_then_append)
+    with pytest.raises(wenju.InputError, match="different contents"):
+        wenju.cluster(path, 4, scheduler=dask[0])
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "expected"),
+    [
+        ({"a.csv": 50}, [4]),
+        ({"a.csv": 2}, [2]),
+        ({"a.csv": 30, "b.jsonl.gz": 10}, [3, 1]),
+        (dict.fromkeys(["a.csv", "b.csv", "c.csv", "d.csv", "e.csv"], 9), [1] * 5),
+        ({"a.xlsx": 50, "b.warc.gz": 50}, [1, 1]),
+    ],
+)
+def test_a_file_gets_workers_in_proportion_to_its_size(tmp_path, megabytes, expected):
+    for name, size in megabytes.items():
+        with (tmp_path / name).open("wb") as file:
+            file.truncate(size << 20)
+    assert dask_shelf._stripe_counts(list(plan(tmp_path, ReadOptions())), 4) == expected
 
 
 def test_a_worker_with_another_version_is_named(dask, monkeypatch):

@@ -18,17 +18,28 @@ from wenju.sources.limits import MB
 from wenju.sources.origin import Origin
 from wenju.sources.tables.records import read_objects
 
+# Larger shares mean fewer tasks to schedule, and smaller ones spread more evenly over the workers.
 _FILES_IN_A_SHARE = 500
+# A file of many documents that is larger than this gets a share to itself.
+_BIG_FILE_BYTES = MB
 
 
 class Share:
+    """Some of the input, which can be read without the rest."""
+
+    # Whether only this process can read it, as with standard input or Python objects.
     local = False
-    """Whether only this process can read it."""
 
     @property
     def paths(self) -> tuple[str, ...]:
         """The absolute paths of the files that it reads."""
         return ()
+
+    @property
+    def divisible_bytes(self) -> int:
+        """The size of its only file, if several workers can usefully split that file's documents, or 0."""
+        paths = self.paths
+        return _size_of(paths[0]) if len(paths) == 1 and kinds.is_quick_to_parse(paths[0]) else 0
 
     def read(self) -> Iterator[Item]:
         raise NotImplementedError
@@ -36,7 +47,7 @@ class Share:
 
 @dataclass(frozen=True)
 class _FoundFiles(Share):
-    """Files met in a folder: a broken one is skipped."""
+    """Files that were found in a folder. A broken one is skipped, and the run goes on."""
 
     folder: str
     entries: tuple[File | Skipped, ...]
@@ -68,7 +79,7 @@ class _FoundFiles(Share):
 
 @dataclass(frozen=True)
 class _NamedFile(Share):
-    """A file that the user named: if it is broken, the run stops."""
+    """A file that the user named. If it is broken, the run stops."""
 
     origin: Origin
 
@@ -115,7 +126,9 @@ def plan(inputs: Any, options: ReadOptions) -> Iterator[Share]:
     Paths are checked at once, and folders are walked lazily.
     """
     if isinstance(inputs, str | os.PathLike):
-        inputs = [Path(inputs) if inputs else _missing(inputs)]
+        if not inputs:  # Path("") would be the current folder.
+            raise _not_found("")
+        inputs = [Path(inputs)]
     if isinstance(inputs, list | tuple) and any(isinstance(item, os.PathLike) for item in inputs):
         paths = [item if isinstance(item, Share) else _checked(os.fspath(item)) for item in inputs]
         return (share for path in paths for share in _shares(path, len(paths) > 1, options))
@@ -124,22 +137,24 @@ def plan(inputs: Any, options: ReadOptions) -> Iterator[Share]:
     return iter([_Objects(inputs, options)])
 
 
-def _missing(path: object) -> Path:
-    raise InputError(f"no such file or folder: {readable(str(path))[:200]!r}; check the path")
+def _not_found(path: str) -> InputError:
+    return InputError(f"no such file or folder: {readable(path)[:200]!r}; check the path")
 
 
 def _checked(path: str) -> str:
+    """The absolute path of an existing file or folder. "-" is returned as it is."""
     if path == "-":
         return path
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a text mistaken for a path)
-        _missing(path)
+        raise _not_found(path)
     if not (Path(path).is_dir() or Path(path).is_file()):
         raise InputError(f"{readable(path)} is not a regular file: send it to standard input, and give -")
     return str(Path(path).absolute())
 
 
 def _shares(path: str | Share, one_of_several: bool, options: ReadOptions) -> Iterator[Share]:
-    if isinstance(path, Share):  # a saved result, which the caller has opened
+    # The caller has already opened this input, which is a saved result.
+    if isinstance(path, Share):
         yield path
         return
     name = "stdin" if path == "-" else readable(Path(os.path.normpath(path)).name)
@@ -155,6 +170,7 @@ def _shares(path: str | Share, one_of_several: bool, options: ReadOptions) -> It
 
 
 def _runs(entries: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:
+    """Group a folder's entries, in order, into the lists that become shares."""
     run: list[File | Skipped] = []
     for entry in entries:
         alone = not isinstance(entry, Skipped) and _is_big_collection(entry[0])
@@ -170,7 +186,11 @@ def _runs(entries: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:
 
 
 def _is_big_collection(path: str) -> bool:
+    return kinds.kind_by_name(path) in kinds.COLLECTIONS and _size_of(path) > _BIG_FILE_BYTES
+
+
+def _size_of(path: str) -> int:
     try:
-        return kinds.kind_by_name(path) in kinds.COLLECTIONS and Path(path).stat().st_size > MB
-    except OSError:
-        return False
+        return Path(path).stat().st_size
+    except OSError:  # The reader will report the fault.
+        return 0

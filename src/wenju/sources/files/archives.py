@@ -34,11 +34,7 @@ _TELLING_PARTS = {
 
 
 def decompressed(stream: Any, origin: Origin) -> Member:
-    name = origin.name
-    if kinds.kind_by_name(name) == "compressed":
-        name, _, extension = name.rpartition(".")
-        name += ".tar" if extension.lower().startswith("t") else ""
-    inner = origin._replace(name=name, path="", depth=deeper(origin))
+    inner = origin._replace(name=kinds.name_unpacked(origin.name), path="", depth=deeper(origin))
     stream = peekable(stream)
     module = _DECOMPRESSORS.get(stream.peek()[:2])
     if module is None:  # Browsers unpack a download and keep its name.

@@ -60,6 +60,8 @@ _EXTENSIONS |= {name: extensions for name, (extensions, _) in _FOREIGN.items()}
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 ARCHIVES = frozenset({"zip", "tar", "compressed"})
 COLLECTIONS = ARCHIVES | {"warc", "mailbox", "xml", "delimited", "json", "jsonl", "workbook", "parquet"}
+_QUICK_TO_PARSE = frozenset({None, "text", "delimited", "json", "jsonl", "parquet", "zip", "tar"})
+# For each kind that is not read, this is the reason that the user is given.
 REFUSALS = {
     "media": "a picture, sound, video or font, not text",
     "program": "program code or data, not a document",
@@ -77,6 +79,19 @@ _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
 def kind_by_name(name: str) -> str | None:
     _, dot, extension = name.rpartition(".")
     return _KINDS.get(extension.lower()) if dot else None
+
+
+def name_unpacked(name: str) -> str:
+    """The name of what a compressed file holds: a.csv for a.csv.gz, and a.tar for a.tgz."""
+    if kind_by_name(name) != "compressed":
+        return name
+    stem, _, extension = name.rpartition(".")
+    return stem + ".tar" if extension.lower().startswith("t") else stem
+
+
+def is_quick_to_parse(name: str) -> bool:
+    """Whether parsing such a file usually costs less than counting its words, to judge by its name."""
+    return kind_by_name(name_unpacked(name)) in _QUICK_TO_PARSE
 
 
 def kind_by_signature(head: bytes) -> str | None:
