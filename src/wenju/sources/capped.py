@@ -18,7 +18,8 @@ from typing import Any
 from wenju.runtime.errors import InputError
 from wenju.sources.limits import MB
 
-_WATCH_SECONDS = 0.01  # A process fills some tens of megabytes in this time.
+# The child is checked this often. In this time it can fill only some tens of megabytes.
+_WATCH_SECONDS = 0.01
 _IDLE_MEMORY = 128 * MB  # A child that holds more after a file is not kept for the next.
 
 
@@ -27,20 +28,27 @@ class OverLimitError(InputError):
 
 
 class CappedParser:
-    """`script` defines `parse(data)`, which yields (kind, content) messages. See `capped_child`."""
+    """One child process, started on first use and kept for later files.
+
+    `script` defines `parse(data)`, which yields (kind, content) messages. See `capped_child`.
+    """
 
     def __init__(self, script: Path) -> None:
         self._script = script
         self._child: Any = None
         self._usage: Any = None
-        self._owner = 0  # A fork must not share its parent's pipes.
+        # This is the id of the process that started the child, or 0. A fork must start a child of its own.
+        self._owner = 0
         self._lock = threading.Lock()
         atexit.register(self._end)
 
     def messages(
         self, data: bytes, memory: float, seconds: float = math.inf
     ) -> Generator[tuple[str, Any], None, None]:
-        """Read them all, or close the generator: until then, other threads wait for the child."""
+        """Yield the parser's messages, allowing it `memory` more bytes and `seconds` of CPU time.
+
+        Read them all or close the generator, since other threads wait for the child until then.
+        """
         with self._lock:
             if self._owner != os.getpid() or self._child.poll() is not None:
                 self._start()
@@ -85,7 +93,7 @@ def _seconds_used(process: Any) -> float:
 
 
 def _watch(process: Any, most_memory: float, most_seconds: float, finished: threading.Event) -> None:
-    """The parent watches, since a parser may not let another thread of the child run."""
+    """Kill the child at a limit. This runs in the parent, since a parser may block the child's threads."""
     import psutil
 
     with suppress(psutil.Error):

@@ -25,7 +25,8 @@ def serve(script: str) -> None:
         try:
             for message in parser.parse(pickle.load(sys.stdin.buffer)):
                 send(message)
-        except BaseException as error:  # A panic in Rust is no Exception.
+        # A panic in a Rust library is raised as a BaseException.
+        except BaseException as error:
             send(("error", (type(error).__name__, str(error))))
         send(None)
 

@@ -1,4 +1,4 @@
-"""`--where`: conditions on a column, and which of its cells meet one. Nothing in them is ever evaluated."""
+"""Parses the conditions of `--where`, and finds the cells that meet them. None is ever run as code."""
 
 import math
 import operator
@@ -29,13 +29,16 @@ _OTHER_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="
 _CONDITION = re.compile(
     r"""("[^"]+"|'[^']+'|.*?)\s*([!！<＜>＞=＝][=＝]|<>|[=＝<＜>＞~～≠≤≥])(.*)""", re.DOTALL
 )
-_EXACT_BELOW = 2.0**53  # a larger number, such as an order's, is equal only if its digits are
+# A float loses digits from here on, so a larger value, such as an order number, is compared as text.
+_EXACT_BELOW = 2.0**53
+# When no row matches, the error shows this many of the column's commonest values.
 _VALUES_NAMED = 5
 
 
 class Condition(NamedTuple):
     column: str
-    sign: str  # = != < <= > >= or ~
+    # This is one of = != < <= > >= and ~, which means "contains".
+    sign: str
     value: str
 
     def __str__(self) -> str:
@@ -45,8 +48,10 @@ class Condition(NamedTuple):
 class Coded(NamedTuple):
     """A column as its distinct cells, so that each is looked at once."""
 
-    sizes: Counter[str]  # how many rows have each
-    codes: NDArray[np.intp]  # each row's place among them
+    # For each distinct cell, this counts the rows that have it.
+    sizes: Counter[str]
+    # For each row, this is the position of its cell in `sizes`.
+    codes: NDArray[np.intp]
 
     @classmethod
     def of(cls, cells: Iterable[Any]) -> "Coded":
@@ -60,11 +65,12 @@ class Coded(NamedTuple):
         return np.array(list(self.sizes), object)[self.codes].tolist()
 
     def distinct_meeting(self, condition: Condition) -> NDArray[np.bool_]:
+        """For each distinct cell, whether it meets the condition."""
         return np.array(_meets(condition, self.sizes), np.bool_)
 
 
 def parse(conditions: Iterable[str]) -> list[Condition]:
-    """Empty ones are left out, so that `--where ''` asks for every row."""
+    """The conditions in these texts. Empty ones are left out, so that `--where ''` asks for every row."""
     parsed = []
     for text in filter(None, map(str.strip, conditions)):
         match = _CONDITION.fullmatch(text)
@@ -100,7 +106,7 @@ def _unquoted(text: str) -> str:
 
 
 def _meets(condition: Condition, cells: Counter[str]) -> list[bool]:
-    """For each of the column's distinct cells."""
+    """For each distinct cell, whether it meets the condition: as a date, else a number, else as text."""
     if condition.sign == "!=":
         return [not equal for equal in _meets(condition._replace(sign="="), cells)]
     value = folded(condition.value)
@@ -122,7 +128,10 @@ def _meets(condition: Condition, cells: Counter[str]) -> list[bool]:
 
 
 def _as_numbers(condition: Condition, cells: list[str]) -> list[bool | None]:
-    """None for a cell that is no number; empty if the condition's value is none."""
+    """For each cell, whether it meets the condition as a number, or None if it is no number.
+
+    The list is empty if the condition's value is not to be compared as a number.
+    """
     *numbers, wanted = numbers_in([*cells, condition.value])
     if math.isnan(wanted) or (condition.sign == "=" and abs(wanted) >= _EXACT_BELOW):
         return []
@@ -130,10 +139,14 @@ def _as_numbers(condition: Condition, cells: list[str]) -> list[bool | None]:
 
 
 def _as_dates(condition: Condition, cells: Counter[str]) -> list[bool | None]:
-    """None for a cell that is no date; empty unless dates are meant."""
+    """For each cell, whether it meets the condition as a date, or None if it is no date.
+
+    The list is empty if the condition's value is not meant as a date.
+    """
     if not (wanted := readings(condition.value)):
         return []
-    if not math.isnan(numbers_in([condition.value])[0]):  # 2024 is a year only beside fuller dates.
+    # A value such as 2024 is a year only if most of the column's dates give a month too.
+    if not math.isnan(numbers_in([condition.value])[0]):
         moments = (column_readings(cells) or [{}])[0].values()
         if 2 * sum(moment.unit < Unit.YEAR for moment in moments) <= len(moments):
             return []
@@ -142,7 +155,8 @@ def _as_dates(condition: Condition, cells: Counter[str]) -> list[bool | None]:
         return [None] * len(cells)
     orders = [order for order in ORDERS if all(order in cell for cell in found if cell)]
     # A value that is spelled like the column is read like it.
-    pairs = [(o, o) for o in orders if o in wanted] or [(o, own) for o in orders for own in wanted]
+    pairs = [(order, order) for order in orders if order in wanted]
+    pairs = pairs or [(order, own) for order in orders for own in wanted]
     outcomes = [_dates_compared(condition, cells, found, order, wanted[own]) for order, own in pairs]
     if not outcomes or any(outcome != outcomes[0] for outcome in outcomes):
         raise InputError(
@@ -154,15 +168,16 @@ def _as_dates(condition: Condition, cells: Counter[str]) -> list[bool | None]:
 def _dates_compared(
     condition: Condition, cells: Iterable[str], found: list[dict[str, Moment]], order: str, wanted: Moment
 ) -> list[bool | None]:
-    """Only as finely as the value is written, so 2024-03 equals every day of that month."""
+    """Compare each cell only as finely as the value is written, so 2024-03 equals every day of March."""
     time, compare = time_in(condition.value), _COMPARISONS[condition.sign]
-    parts = 3 - wanted.unit + len(time)
+    date_parts = {Unit.YEAR: 1, Unit.MONTH: 2, Unit.DAY: 3}[wanted.unit]
+    parts = date_parts + len(time)
 
     def cut(moment: Moment, time: tuple[int, ...]) -> tuple[int, ...]:
         return (moment.start.year, moment.start.month, moment.start.day, *time, 0, 0, 0)[:parts]
 
     value = cut(wanted, time)
     return [
-        compare(cut(moments[order], time and time_in(cell)), value) if moments else None
+        compare(cut(moments[order], time_in(cell) if time else ()), value) if moments else None
         for cell, moments in zip(cells, found, strict=True)
     ]

@@ -1,4 +1,9 @@
-"""Dates: the one inside a path, a page or a header, and a cell or a column in any usual spelling."""
+"""The project's date parser.
+
+`readings` parses a cell in any usual spelling, and `column_readings` settles a column's order of day and
+month. `date_in` and `stated_date` find a date in a path, a page or a header, and hand it to the same
+parser.
+"""
 
 import re
 import unicodedata
@@ -10,6 +15,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _YEAR = r"((?:19|20)\d\d)"
+# Finds a date with its year first: 20240305 with an optional time, 2024-3-5, or 2024/0305/ in a path.
 _DATE = re.compile(
     rf"(?<![\dA-Za-z]){_YEAR}(\d\d)(\d\d)(?:\d{{4}}|\d{{6}})?(?![\dA-SU-Za-z])"
     rf"|(?<!\d){_YEAR}[-_./年](\d\d?)[-_./月](\d\d?)(?!\d)"
@@ -17,24 +23,33 @@ _DATE = re.compile(
     re.ASCII,
 )
 
+# A date's year, month and day can come in these orders.
 ORDERS = ("ymd", "dmy", "mdy")
-_STRAY_SHARE = 0.2  # of its filled cells, a column of dates may hold this much else
+# In a column of dates, up to this share of the filled cells may be something else.
+_STRAY_SHARE = 0.2
+# A number outside this range is taken for something other than a year.
 _YEARS = range(1800, 2200)
+# A longer cell is no date, and is not searched.
 _LONGEST_SPELLING = 64
+_FIRST_YEAR_OF_1900S = 69  # As with strptime's %y, 68 is 2068 and 69 is 1969.
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
 }
+# Matches the time that follows a date, and everything after it.
 _TIME = re.compile(r"(?:[\s,]+(?:at\s+)?|(?<=\d)t|(?<=日))(?:[上下中]午\s*)?\d{1,2}(?:[:时時点點]|\d{4}).*")
 _CLOCK = re.compile(r"(\d{1,2})(?:[:时時点點]|(?=\d{4}))(?:(\d{1,2})[:分]?(\d\d)?)?")
+# Matches a time that a datetime holds in full: it has no zone and no fraction of a second.
 _PLAIN_TIME = re.compile(r"[\s,t]*(?:at\s+|[上下]午\s*)?\d\d?:\d\d(?::\d\d(?:\.0+)?)?(?:\s*[ap]m)?")
+# Matches weekdays, "of" and the "th" of "5th", which add nothing to a date.
 _DECORATION = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b|(?<=\d)(?:st|nd|rd|th)\b|\(?(?:星期|周|週).\)?"
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(?:(\d\d)(?:\d{4}|\d{6})?)?")
-_DOTTED_NUMBER = re.compile(r"\d+[.,]\d+|\d\.\d+\.\d\d|[-.].*")  # decimals, versions, negative numbers
+# Matches decimals, versions and negative numbers, which only look like dates.
+_DOTTED_NUMBER = re.compile(r"\d+[.,]\d+|\d\.\d+\.\d\d|[-.].*")
 _SEPARATORS = re.compile(r"[\s,./\-年月日号號]+")
 
 
@@ -45,23 +60,24 @@ class Unit(IntEnum):
 
 
 class Moment(NamedTuple):
+    """A day, a month or a year."""
+
     start: date
-    unit: Unit  # the finest that the cell gives
+    # This is the finest unit that the cell gives.
+    unit: Unit
 
 
 def date_in(text: str) -> str | None:
     """The first valid date that is written year first, in ISO form."""
     if "20" in text or "19" in text:
         for match in _DATE.finditer(text):
-            try:
-                return date(*map(int, filter(None, match.groups()))).isoformat()
-            except ValueError:
-                continue
+            if found := _day_readings("-".join(filter(None, match.groups()))):
+                return found["ymd"].start.isoformat()
     return None
 
 
 def stated_date(text: str) -> str | None:
-    """The day in a field that holds a date: year first, or as in mail and RSS."""
+    """The ISO day in a field that holds a date, written year first or as in mail and RSS."""
     from email.utils import parsedate
 
     parts = parsedate(text) or parsedate(text + " 00:00")
@@ -81,8 +97,10 @@ def column_readings(cells: Mapping[str, int]) -> list[dict[str, Moment]] | None:
             by_order = {order: moments for order, moments in by_order.items() if order in found}
             for order, moments in by_order.items():
                 moments[cell] = found[order]
-        elif cell and (strays_left := strays_left - size) < 0:
-            return None
+        elif cell:
+            strays_left -= size
+            if strays_left < 0:
+                return None
     candidates = list(by_order.values())
     if candidates and not candidates[0]:
         return None
@@ -101,16 +119,22 @@ def time_in(cell: str) -> tuple[int, ...]:
     text = _undecorated(cell)
     if compact := re.fullmatch(r"\d{8}(\d\d)(\d\d)(\d\d)?", text):
         return tuple(map(int, filter(None, compact.groups())))
-    if not (tail := _TIME.search(text)) or not (clock := _CLOCK.search(tail[0])):
+    tail = _TIME.search(text)
+    clock = _CLOCK.search(tail[0]) if tail else None
+    if not tail or not clock:
         return ()
     hour, *rest = map(int, filter(None, clock.groups()))
     if half := re.search(r"(?<![a-z])([ap])\.?m|([上下])午", tail[0]):
-        hour = hour % 12 + 12 * ((half[1] or half[2]) in "p下")
+        is_afternoon = (half[1] or half[2]) in "p下"
+        hour = hour % 12 + (12 if is_afternoon else 0)
     return hour, *rest
 
 
 def exact_date(cell: str, moment: Moment) -> date | None:
-    """The day that a cell was read as, with its time, unless it says less or more, such as a zone."""
+    """The cell as a date or a datetime, or None if that would add or lose something.
+
+    `moment` is how the cell was read. A bare month, a run of digits and a time with a zone all give None.
+    """
     tail = _TIME.search(_undecorated(cell))
     if moment.unit is not Unit.DAY or cell.isdecimal() or (tail and not _PLAIN_TIME.fullmatch(tail[0])):
         return None
@@ -129,6 +153,7 @@ def _undecorated(cell: str) -> str:
 
 @lru_cache(maxsize=1 << 14)  # A column of timestamps holds few days.
 def _day_readings(text: str) -> dict[str, Moment]:
+    """As `readings`, for a date without its time or weekday."""
     if _DOTTED_NUMBER.fullmatch(text):
         return {}
     compact = _COMPACT.fullmatch(text)
@@ -144,18 +169,24 @@ def _day_readings(text: str) -> dict[str, Moment]:
 
 
 def _layout(parts: list[str], order: str, is_chinese: bool) -> str:
-    """Which part is which: `order`, unless the spelling itself says."""
+    """Letters, such as "dmy", that say which part is which. `order` applies unless the spelling tells."""
     if is_chinese or (len(parts[0]) == 4 and parts[0].isdecimal()):
         return "ymd"[: len(parts)]
     if len(parts) < 3:
         return "my"
-    return "mdy" if parts[0] in _MONTHS else "dmy" if parts[1] in _MONTHS else order
+    if parts[0] in _MONTHS:
+        return "mdy"
+    return "dmy" if parts[1] in _MONTHS else order
 
 
 def _moment(parts: dict[str, str]) -> Moment:
+    """The date with these parts, keyed by "y", "m" and "d". Raises ValueError if there is no such date."""
     year, month = int(parts["y"]), parts.get("m", "1")
     if len(parts["y"]) == 2 and "d" in parts:
-        year += 2000 if year < 69 else 1900  # as strptime's %y
+        year += 2000 if year < _FIRST_YEAR_OF_1900S else 1900
     if year not in _YEARS:
         raise ValueError(year)
-    return Moment(date(year, _MONTHS.get(month) or int(month), int(parts.get("d", 1))), Unit(3 - len(parts)))
+    start = date(year, _MONTHS.get(month) or int(month), int(parts.get("d", 1)))
+    if "d" in parts:
+        return Moment(start, Unit.DAY)
+    return Moment(start, Unit.MONTH if "m" in parts else Unit.YEAR)

@@ -1,4 +1,4 @@
-"""Bytes to text. One call of chardet names a file's encoding, and Python's codecs read it."""
+"""Turns bytes into text. One call of chardet names a file's encoding, and Python's codecs read it."""
 
 import codecs
 import io
@@ -21,8 +21,9 @@ _UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", 
 _MULTIBYTE = (*_UNICODE, "gb18030", "cp950", "cp932", "euc_jis_2004", "cp949")
 _CANDIDATES = (*_MULTIBYTE, "cp1252", "cp1251")
 _DEFAULT = "gb18030"
+# The encodings that are possible when bytes pair up as in GB2312. With fewer candidates, chardet is quicker
+# and less often wrong.
 _PAIRED = (*_UNICODE, "gb18030", "euc_jis_2004", "cp949", "cp1251")
-"""What bytes can be if they pair up as in GB2312. Fewer candidates are quicker, and less often wrong."""
 # A label, or chardet's answer, and the encoding that files under that name are really written in.
 _MEANT = {
     "gb2312": "gb18030",
@@ -35,18 +36,24 @@ _MEANT = {
     "ascii": "cp1252",
     "iso8859-1": "cp1252",
 }
-_ASCII = bytes(range(1, 128))  # Without zero, which is a sign of UTF-16.
+# The zero byte is left out, since it is a sign of UTF-16.
+_ASCII = bytes(range(1, 128))
+# chardet sees this many bytes. With more, English or markup outweighs a few Chinese words; with fewer, it
+# misses Japanese.
 _WINDOW_BYTES = 80
-"""In a longer window, English or markup outweighs a few Chinese words. A shorter one loses Japanese."""
 _PAIRS_WINDOW_BYTES = 4096
+# Bytes pair up if they hold over _CHANCE_PAIRS GB2312 characters, plus _PAIRS_PER_STRAY for each that is
+# none. GBK has a few characters that GB2312 lacks, and Western text has a few accents side by side.
 _PAIRS_PER_STRAY, _CHANCE_PAIRS = 8, 2
-"""GBK has a few characters that GB2312 lacks, and Western text has a few accents side by side."""
+# Below this confidence, chardet's answer is often wrong. Much cp1252 text scores only a little more.
 _UNSURE = 0.04
-"""Below this confidence, chardet's answer is often wrong. Much cp1252 scores only a little more."""
+# This confidence overrules a declared charset. Wrong answers seldom reach it.
 _SURE = 0.2
-"""The confidence that overrules a declared charset. Wrong answers seldom reach it."""
+# The search for the first byte beyond ASCII gives up in a line this long, to bound its memory.
 _LONGEST_ASCII_LINE = 4 * HEAD_BYTES
+# Text is decoded this many characters at a time.
 _BLOCK_CHARACTERS = 1 << 15
+# A note about doubtful files names at most this many.
 _FILES_NAMED = 20
 
 
@@ -75,19 +82,22 @@ def detect(data: bytes, candidates: tuple[str, ...]) -> tuple[str, float]:
 def _pairs_up(data: bytes) -> bool:
     """Whether nearly all of the opening's bytes beyond ASCII are GB2312 characters."""
     text = data.lstrip(_ASCII)[:_PAIRS_WINDOW_BYTES].decode("gb2312", "replace")
-    return _CHANCE_PAIRS + _PAIRS_PER_STRAY * text.count("\ufffd") < len(text) - len(
-        text.encode("ascii", "ignore")
-    )
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return beyond_ascii > _CHANCE_PAIRS + _PAIRS_PER_STRAY * text.count("\ufffd")
 
 
 def encoding_of(data: bytes, origin: Origin, notes: list[Note], declared: str | None = None) -> str:
-    """`declared` is the charset that a page or a message states. If in doubt, `notes` names the file."""
+    """The encoding to read `data` in. If it is in doubt, a note that names the file joins `notes`.
+
+    `declared` is the charset that a page or a message states.
+    """
     if origin.options.encoding:
         return origin.options.encoding
     declared = codec_for(declared) or codec_for(origin.options.usual_encoding)
     if is_ascii(data):
         return declared or "utf-8"
-    # chardet would be sure that Polish, say, is cp1252.
+    # If a rarer charset is declared, only a multibyte one may overrule it: chardet would be sure that Polish,
+    # say, is cp1252.
     candidates = _MULTIBYTE if declared not in (None, *_CANDIDATES) else _CANDIDATES
     encoding, confidence = detect(data, _PAIRED if not declared and _pairs_up(data) else candidates)
     is_doubtful = not confidence
@@ -100,7 +110,10 @@ def encoding_of(data: bytes, origin: Origin, notes: list[Note], declared: str | 
 
 
 def codec_for(label: str | None) -> str | None:
-    """Python's name for a declared charset. A label that could be read as ASCII cannot mean UTF-16."""
+    """Python's name for a declared charset, or None if it is unknown or does not extend ASCII.
+
+    The label itself was read as ASCII, so one that says UTF-16 must be wrong.
+    """
     if not label:
         return None
     try:
@@ -131,11 +144,13 @@ def decode_file(
     """The text, and a note that names the file if the text may be wrong."""
     notes: list[Note] = []
     text = decode(data, encoding_of(data, origin, notes, declared))
-    return text, list(doubt_about(text, origin.name)) if check_damage and "\ufffd" in text else notes
+    if check_damage and "\ufffd" in text:
+        notes = list(doubt_about(text, origin.name))
+    return text, notes
 
 
 def doubt_about(text: str, source: str = "the input") -> Iterator[Note]:
-    """A note if there is damage. One lost byte can garble the characters around it, so any counts."""
+    """Yield a note if the text has any unreadable character. One lost byte can garble those around it."""
     if "\ufffd" in text:
         yield Doubt(f"Unreadable characters, from damage or a wrong encoding (see --encoding): {source}")
 
@@ -157,14 +172,16 @@ def with_doubts_joined(items: Iterable[Item]) -> Iterator[Item]:
 def parts_of(
     stream: io.BufferedReader, origin: Origin, notes: list[Note], declared: str | None = None
 ) -> Iterator[tuple[io.BufferedReader, str]]:
-    """Runs of whole lines, each with its encoding: the stream's ASCII opening, block by block, then the rest.
+    """Yield the stream as runs of whole lines, each with its encoding.
 
-    So chardet sees the first byte beyond ASCII however late it comes, even in a pipe.
+    An ASCII opening comes block by block, and the rest as one run. So the encoding is detected at the first
+    byte beyond ASCII, however late that comes, even in a pipe.
     """
     head = b""
     while len(head) < _LONGEST_ASCII_LINE and (block := stream.read1(HEAD_BYTES)):
         head += block
-        if not is_ascii(ready := head[:-_WINDOW_BYTES]):
+        ready = head[:-_WINDOW_BYTES]  # The end is held back, so that chardet gets a full window.
+        if not is_ascii(ready):
             break
         if end := ready.rfind(b"\n") + 1 or ready.rfind(b"\r", 0, -1) + 1:
             yield io.BufferedReader(io.BytesIO(ready[:end]), end), encoding_of(ready, origin, notes, declared)
@@ -175,7 +192,7 @@ def parts_of(
 
 
 def open_text(stream: io.BufferedReader, encoding: str, newline: str | None = None) -> io.TextIOWrapper:
-    """`decode` for a peekable stream."""
+    """A peekable stream as text, without a byte-order mark. A damaged character becomes U+FFFD."""
     name = codecs.lookup(encoding).name
     for mark in (codecs.BOM_UTF8, "\ufeff".encode(name, "ignore")):
         if stream.peek().startswith(mark):
@@ -191,7 +208,7 @@ def lines_of(stream: Any, origin: Origin, notes: list[Note], newline: str | None
 
 
 def _blocks(text: io.TextIOWrapper) -> Iterator[io.StringIO]:
-    """Runs of whole lines. Line by line, TextIOWrapper would ask the stream for only 8 KB at a time."""
+    """Yield runs of whole lines. Read line by line, TextIOWrapper would fetch only 8 KB at a time."""
     while block := text.read(_BLOCK_CHARACTERS) + text.readline():
         yield io.StringIO(block, newline="")
 

@@ -3,47 +3,72 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import decode, encoding_of, is_ascii, with_doubts_joined
-from wenju.sources.exports import references
-from wenju.sources.files import archives, documents, kinds, shapes
-from wenju.sources.items import Item, Note, Skipped
-from wenju.sources.limits import HEAD_BYTES, Budget, ExpansionError, peekable
+from wenju.sources.decoding import decode, encoding_of, is_ascii
+from wenju.sources.files import kinds, shapes
+from wenju.sources.items import Item, Note
+from wenju.sources.limits import HEAD_BYTES, Budget, peekable
 from wenju.sources.origin import Origin
-from wenju.sources.pages import html, warc
-from wenju.sources.tables import json_records, readers
 
 Reader = Callable[[Any, Origin], Iterable[Item]]
-# Dumps and exports come as .txt, and what sites offer as .doc is often a page or a docx.
+# The module and the function that read each kind. A module is imported only when its kind is met.
+_READERS = {
+    "text": ("files.documents", "read_plain"),
+    "lines": ("files.documents", "read_each_line"),
+    "docx": ("files.word", "read_docx"),
+    "pdf": ("files.pdf", "read_pdf"),
+    "zip": ("files.archives", "read_zip"),
+    "tar": ("files.archives", "read_tar"),
+    "message": ("exports.mail", "read_message"),
+    "mailbox": ("exports.mail", "read_mailbox"),
+    "feed": ("exports.feeds", "read_feed"),
+    "xml": ("exports.dumps", "read_xml"),
+    "references": ("exports.references", "read_references"),
+    "page": ("pages.html", "read_page"),
+    "warc": ("pages.warc", "read_warc"),
+    "json": ("tables.json_records", "read_json"),
+    "jsonl": ("tables.json_records", "read_json_lines"),
+    "delimited": ("tables.readers", "read_delimited"),
+    "workbook": ("tables.readers", "read_workbook"),
+    "parquet": ("tables.parquet", "read_parquet"),
+}
+# For these kinds the content is checked as well as the name: dumps and exports come as .txt, and what sites
+# offer as .doc is often a page or a docx.
 _OFTEN_MISNAMED = frozenset({None, "text", "page", "xml", "feed", "Word 97-2003"})
+_DETAIL_CHARACTERS = 120  # A library's message is cut to this length, to keep the error on one line.
 
 
 def read_file(origin: Origin) -> Iterator[Item]:
-    """Every fault of the file is raised as an InputError, which the caller words with the file's name."""
+    """The items in a file. Any fault is raised as an InputError, to which the caller adds the name."""
     try:
         with io.FileIO(origin.path) as file:
             origin = origin._replace(budget=Budget(os.fstat(file.fileno()).st_size))
-            yield from _read(file, origin, kinds.kind_by_name(origin.name))
+            yield from read_stream(file, origin, kinds.kind_by_name(origin.name))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
 
 def read_pipe(pipe: Any, origin: Origin) -> Iterator[Item]:
+    """The items in a stream without a name or a size. It may unpack to more as more of it is read."""
     budget = Budget(0)
     stream = peekable(pipe, lambda data: budget.earn(len(data)))
-    return _read(stream, origin._replace(budget=budget), None, piped=True)
+    return read_stream(stream, origin._replace(budget=budget), None, piped=True)
 
 
-def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) -> Iterator[Item]:
+def read_stream(stream: Any, origin: Origin, kind: str | None, piped: bool = False) -> Iterator[Item]:
+    """The items in a binary stream. `kind` is what its name suggests, if anything."""
     try:
         if kind in _OFTEN_MISNAMED:
             stream, head = _with_head(stream)
             kind = _true_kind(head, kind, origin)
         if kind == "unnamed zip":
-            stream, kind = archives.zip_kind(stream)
+            from wenju.sources.files.archives import zip_kind
+
+            stream, kind = zip_kind(stream)
         elif kind == "text" and (origin.is_lone or piped) and not origin.options.lines:
             stream = peekable(stream)
             head = stream.peek()
@@ -57,10 +82,12 @@ def _read(stream: Any, origin: Origin, kind: str | None, piped: bool = False) ->
         if kind in kinds.REFUSALS:
             raise InputError(kinds.REFUSALS[kind])
         if kind == "compressed":
-            stream, inner = archives.decompressed(stream, origin)
-            yield from _read(stream, inner, kinds.kind_by_name(inner.name), piped)
+            from wenju.sources.files.archives import decompressed
+
+            stream, inner = decompressed(stream, origin)
+            yield from read_stream(stream, inner, kinds.kind_by_name(inner.name), piped)
         else:
-            yield from _READERS[str(kind)](stream, origin)
+            yield from _reader(kind)(stream, origin)
     except InputError:
         raise
     except Exception as error:
@@ -90,65 +117,33 @@ def _true_kind(head: bytes, named: str | None, origin: Origin) -> str:
     shape = shapes.shape_of(head, named_as_text=named == "text")
     if named == "page":
         return shape if shape in ("message", "feed") else named
-    if shape and not (origin.options.lines and shape in ("json", "message", "page") and named == "text"):
+    # With --lines, a text file stays text even if its first line looks like JSON, a header or a tag.
+    is_read_by_line = origin.options.lines and named == "text" and shape in ("json", "message", "page")
+    if shape and not is_read_by_line:
         return shape
     return named or kinds.kind_by_content(head)
 
 
 def _kind_of_lone_text(head: bytes, origin: Origin) -> str:
-    """Of text that must hold many documents, or that comes through a pipe."""
+    """How to read plain text that must hold many documents, or that comes through a pipe."""
     options = origin.options
     opening = decode(head, options.encoding or "utf-8")
     if "\ufffd" in opening and kinds.kind_by_content(head) == "binary":
         return "binary"
     if not origin.is_lone:
         return "json" if opening.lstrip().startswith(("{", "[")) else "delimited"
-    return (
-        "delimited" if options.text_columns or options.id_column or shapes.has_columns(opening) else "lines"
-    )
+    is_table = options.text_columns or options.id_column or shapes.has_columns(opening)
+    return "delimited" if is_table else "lines"
 
 
 def damaged(error: Exception) -> InputError:
-    detail = " ".join(str(error).split())[:120] or type(error).__name__
-    return InputError(f"damaged, or not what its name says ({repr(detail)[1:-1]}): save it again")
+    """A parser's own exception, as a one-line error for the user."""
+    detail = " ".join(str(error).split())[:_DETAIL_CHARACTERS] or type(error).__name__
+    escaped = repr(detail)[1:-1]  # The message may quote control characters from the file.
+    return InputError(f"damaged, or not what its name says ({escaped}): save it again")
 
 
-def _read_members(members: Iterable[archives.Member | Skipped | Note]) -> Iterator[Item]:
-    for member in members:
-        if isinstance(member, Skipped | Note):
-            yield member
-            continue
-        stream, origin = member
-        try:
-            yield from _read(stream, origin, kinds.kind_by_name(origin.name))
-        except ExpansionError:
-            raise
-        except InputError as error:
-            yield Skipped(origin.name, str(error))
-
-
-def _lazy(module: str, function: str) -> Reader:
-    """A reader whose module, with the parts of the standard library that it needs, loads on first use."""
-    return lambda stream, origin: getattr(import_module(f"wenju.sources.{module}"), function)(stream, origin)
-
-
-_READERS: dict[str, Reader] = {
-    "text": documents.read_plain,
-    "lines": documents.read_each_line,
-    "docx": _lazy("files.word", "read_docx"),
-    "pdf": _lazy("files.pdf", "read_pdf"),
-    "message": _lazy("exports.mail", "read_message"),
-    "mailbox": _lazy("exports.mail", "read_mailbox"),
-    "feed": _lazy("exports.feeds", "read_feed"),
-    "xml": _lazy("exports.dumps", "read_xml"),
-    "references": references.read_references,
-    "page": html.read_page,
-    "warc": warc.read_warc,
-    "json": json_records.read_json,
-    "jsonl": json_records.read_json_lines,
-    "delimited": readers.read_delimited,
-    "workbook": readers.read_workbook,
-    "parquet": readers.read_parquet,
-    "zip": lambda stream, origin: with_doubts_joined(_read_members(archives.zip_members(stream, origin))),
-    "tar": lambda stream, origin: with_doubts_joined(_read_members(archives.tar_members(stream, origin))),
-}
+@cache
+def _reader(kind: str) -> Reader:
+    module, function = _READERS[kind]
+    return getattr(import_module(f"wenju.sources.{module}"), function)

@@ -1,11 +1,12 @@
-"""Repeated ids get #2, #3 and so on."""
+"""Makes ids unique by adding #2, #3 and so on to repeats."""
 
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
 from hashlib import blake2b
 
-_BUCKETS = 1 << 16
+_BUCKETS = 1 << 16  # Many short arrays keep each insertion cheap.
+_MOST_DIGITS = 18  # A longer id is no row number, and int() is slow on a very long one.
 
 
 class UniqueIds:
@@ -17,7 +18,7 @@ class UniqueIds:
 
     def __init__(self) -> None:
         self.repeats = 0
-        self._counted_to = 0
+        self._counted_to = 0  # The ids from 1 to this number are taken.
         self._digests: dict[int, array[int]] = {}
         self._last_suffix: dict[str, int] = {}
 
@@ -25,8 +26,8 @@ class UniqueIds:
         return [name if self._claim(name) else self._renamed(name) for name in ids]
 
     def _claim(self, name: str) -> bool:
-        """Take the id if it is free."""
-        if name.isdecimal() and name.isascii() and name[0] != "0" and len(name) < 19:
+        """Take the id if it is free, and return whether it was."""
+        if name.isdecimal() and name.isascii() and name[0] != "0" and len(name) <= _MOST_DIGITS:
             number = int(name)
             if number <= self._counted_to:
                 return False

@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 from wenju.runtime.errors import UsageError
 
 TITLE_LENGTH = 80
+# A title is looked for in this many characters, which leaves room for markup before it.
 _OPENING = 400
 TITLE_NAMES = ("title", "标题", "Title", "TITLE", "標題", "题目", "headline", "subject")
-# Only tags that lay out text: the <select> of "<select> has no height" is what the title is about.
+# Only tags that lay out text are removed. In "<select> has no height", the tag is the title's subject.
 _TAGS = r"(?:p|h\d?|br|li|b|em|strong|font|span|div|html|body)"
+# Matches opening tags, and headings that any text might have, such as 前言 (preface) or 摘要 (abstract).
 _BEFORE_TITLE = re.compile(
     rf"(?:(?:<[?!][^<>]*>|</?{_TAGS}(?: [^<>]*|/)?>(?! [a-z])"
     r"|(?:第[一二三1-3][页頁]|前\s?言|序\s?言|引\s?言|导\s?读|摘\s?要|目\s?录)[:：]?(?=\s*\n))\s*)+"
 )
 _ENTITY = re.compile(r"&#?\w+;")
+# Matches what scraping leaves in a title: end tags, <br>, and the >> of a trail of links.
 _LEFTOVERS = re.compile(rf"</{_TAGS}>|<br ?/?>|(?<![ -~])>>+|>>+(?![ -~])|^>>+")
 
 
@@ -30,13 +33,14 @@ class ReadOptions:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
+    # Whether the command needs many documents. If so, a lone text file is read line by line.
     needs_many: bool = False
-    """The command has no use for a single document, so a lone text file is read line by line."""
+    # These two are the columns that a saved result was read by. They apply to records that have them, unless
+    # `text_columns` or `id_column` is given.
     usual_text_columns: tuple[str, ...] = ()
     usual_id_column: str | None = None
-    """A saved result's columns. They stand in for the two options above in records that have them."""
+    # The encoding that a saved result was read in. A file that declares none is taken to declare this one.
     usual_encoding: str | None = None
-    """A saved result's encoding. It counts as a declared charset does, in a file that declares none."""
 
     def __post_init__(self) -> None:
         try:
@@ -51,22 +55,26 @@ class Document(NamedTuple):
     id: str
     text: str
     fields: dict[str, Any]
+    # The fields that the text was made from. If there is just one, its value equals the text.
     text_columns: tuple[str, ...] = ()
-    """The fields that the text was made from. If there is just one, it equals the text."""
+    # The absolute path of the file, if a file on disk holds just this document.
     path: str = ""
-    """The absolute path of the plain file that is this one document, if there is one."""
+    # Whether it is a web page, whose boilerplate is still to be stripped.
     page: bool = False
-    """A web page, whose boilerplate is still to be stripped."""
+    # Whether its id is only its place among the records or lines, and so does not identify it in another run.
     numbered: bool = False
-    """Its id is only its place among the records or lines, and says nothing of which document it is."""
 
 
 class Skipped(NamedTuple):
+    """A file, row or line that was not read, and why."""
+
     source: str
     reason: str
 
 
 class Note(NamedTuple):
+    """Something to tell the user about how the input was read."""
+
     message: str
 
 
@@ -83,12 +91,12 @@ def title_of(text: str, fields: Mapping[str, Any]) -> str:
 
 
 def plain_spaces(text: str) -> str:
-    """For showing: scraped text is often full of `&nbsp`."""
+    """The text with a space for each `&nbsp`, which scraped text is often full of."""
     return text.replace("&nbsp;", " ").replace("&nbsp", " ")
 
 
 def first_line(text: str) -> str:
-    """For a title: without markup, and passing over a heading that any text might have."""
+    """The text's first line as a title: shortened, without markup, and skipping a generic heading."""
     opening = plain_spaces(text[:_OPENING]).lstrip() or text.lstrip()[:_OPENING]
     if lead := _BEFORE_TITLE.match(opening):
         opening = opening[lead.end() :] or opening

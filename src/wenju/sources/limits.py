@@ -7,21 +7,28 @@ from typing import Any
 from wenju.runtime.errors import InputError
 
 MB = 1 << 20
+# The largest document, and the longest line.
 DOCUMENT_BYTES = 64 * MB
+# The largest file of a format that must be loaded whole, such as a JSON array, a workbook or a PDF.
 LOADED_BYTES = 1024 * MB
+# The largest part of a Word file. Its markup is several times the size of its text.
 WORD_XML_BYTES = 256 * MB
+# A file may unpack to FREE_EXPANSION bytes, or to EXPANSION_RATIO times its size if that is more.
 FREE_EXPANSION = 256 * MB
 EXPANSION_RATIO = 200
+# Archives may be nested ARCHIVE_DEPTH deep, and JSON values or XML elements VALUE_DEPTH deep.
 ARCHIVE_DEPTH = 6
 VALUE_DEPTH = 100
+# Unpacking a workbook may take WORKBOOK_BYTES of memory, plus WORKBOOK_RATIO times the file's size.
 WORKBOOK_BYTES = 512 * MB
 WORKBOOK_RATIO = 100
-"""Unpacking a workbook may take WORKBOOK_BYTES of memory, and this many times the file's size on top."""
+# An unpacked line counts as at least this many bytes, since even a short one costs time to read.
 LINE_BYTES = 100
-"""The least that an unpacked line counts for: reading one costs time, however short it is."""
+# The limit on the summed depths of a page's tags, which the parser's time grows with.
 PAGE_NESTING = 100_000_000
-"""The depths of all of a page's tags, summed: the parser's time grows with this."""
+# How much of a stream can be looked at before it is read.
 HEAD_BYTES = MB
+# Most documents are smaller than this, and are read in one call.
 _SMALL_FILE = 1 << 16
 
 
@@ -31,12 +38,13 @@ class ExpansionError(InputError):
 
 @dataclass(slots=True)
 class Budget:
-    """What one input file has unpacked to so far, with every archive inside it."""
+    """The size of one input file, and the bytes that it and all archives inside it have unpacked to."""
 
     packed: int
     unpacked: int = 0
 
     def spend(self, size: int) -> None:
+        """Count unpacked bytes, and raise ExpansionError past the limit."""
         self.unpacked += size
         if self.unpacked > max(FREE_EXPANSION, EXPANSION_RATIO * self.packed):
             raise ExpansionError(
@@ -44,10 +52,13 @@ class Budget:
             )
 
     def earn(self, size: int) -> None:
+        """Count packed bytes, for a pipe whose size is not known at the start."""
         self.packed += size
 
 
 class _Watched(io.RawIOBase):
+    """A raw stream that shows each block to `watch` as it is read."""
+
     def __init__(self, stream: Any, watch: Any) -> None:
         self.stream, self.watch, self.position = stream, watch, 0
 
@@ -79,7 +90,7 @@ def with_bounded_lines(stream: Any, budget: Budget | None = None) -> io.Buffered
 
     Give the `budget` if the stream is being unpacked, so that a flood of short lines is refused too.
     """
-    unbroken = 0
+    unbroken = 0  # This counts the bytes since the last line end.
 
     def watch(data: bytes) -> None:
         nonlocal unbroken
@@ -97,7 +108,7 @@ def with_bounded_lines(stream: Any, budget: Budget | None = None) -> io.Buffered
 
 
 def read_whole(stream: Any, limit: int = DOCUMENT_BYTES, watch: Any = None) -> bytes:
-    """`watch` is told the size of each block of a stream that is not small."""
+    """All of a stream's bytes, up to `limit`. Unless it is small, `watch` is told each block's size."""
     data = stream.read(_SMALL_FILE)
     if len(data) < _SMALL_FILE:
         return data
@@ -120,7 +131,7 @@ def check_size(size: int, limit: int = DOCUMENT_BYTES) -> None:
 
 
 def seekable(stream: Any) -> Any:
-    """A file on disk as it is; anything else in memory."""
+    """A stream that can seek: a file on disk as it is, and anything else copied into memory."""
     if isinstance(getattr(stream, "raw", stream), io.FileIO) and stream.seekable():
         return stream
     return io.BytesIO(read_whole(stream, LOADED_BYTES))

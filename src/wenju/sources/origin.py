@@ -9,20 +9,22 @@ from wenju.sources.limits import Budget
 
 
 class Origin(NamedTuple):
+    # The file's id, which is its path below the input, written with `/`.
     name: str
-    """The file's id: its path below the input, with `/`."""
+    # The ids of the records or files inside it start with this.
     prefix: str
-    """What the ids of the records or files inside it start with."""
     options: ReadOptions
+    # The absolute path, if it is a file on disk and not inside another.
     path: str = ""
+    # The default is a placeholder: each input file gets a budget of its own when it is opened.
     budget: Budget = Budget(0)
-    """Replaced for each input file that could be packed."""
+    # How many archives or layers of compression it lies within.
     depth: int = 0
+    # Whether it is the whole input of a command that needs many documents. A file in a folder never is.
     is_lone: bool = False
-    """The whole input of a command that needs many documents. Never a file in a folder."""
 
     def in_encoding(self, encoding: str) -> "Origin":
-        """For a file whose encoding is known by now, and need not be detected again."""
+        """This origin with its encoding settled, so that it is not detected again."""
         return self._replace(options=replace(self.options, encoding=encoding))
 
     def document(

@@ -1,4 +1,4 @@
-"""Any cell or Python object as a value that JSON carries exactly."""
+"""Turns any cell or Python object into a plain value: one that JSON holds exactly."""
 
 import datetime
 import math
@@ -11,10 +11,15 @@ import orjson
 from wenju.runtime.errors import InputError
 from wenju.sources.limits import VALUE_DEPTH
 
+# A cell or a line that holds only these is blank. Old DOS programs end a file with \x1a.
+BLANKS = "\0\x1a \t\r\n\xa0\u3000"
+# orjson holds integers of 64 bits, signed or not.
+LARGEST_SIGNED, _LARGEST_UNSIGNED = 2**63 - 1, 2**64 - 1
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def valid_text(text: str) -> str:
+    """The text with U+FFFD in place of each lone surrogate, which UTF-8 cannot hold."""
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -23,14 +28,17 @@ def valid_text(text: str) -> str:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
+    """The value as None, bool, int, float, str, list or dict. NaN becomes None; what JSON lacks, text."""
     if isinstance(value, str):
         return valid_text(str(value))
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
-        return int(value) if -(1 << 63) <= value < 1 << 64 else str(value)
+        return int(value) if -LARGEST_SIGNED - 1 <= value <= _LARGEST_UNSIGNED else str(value)
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
+        if math.isfinite(value):
+            return float(value)
+        return None if math.isnan(value) else str(value)
     if depth > VALUE_DEPTH:
         raise InputError(f"values are nested more than {VALUE_DEPTH} deep: flatten them")
     if isinstance(value, Mapping):
@@ -41,7 +49,8 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def _plain_object(value: Any, depth: int) -> Any:
-    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+    # These are pandas' missing values, known by name so that pandas need not be imported.
+    if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()

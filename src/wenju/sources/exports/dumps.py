@@ -1,4 +1,4 @@
-"""XML of no set vocabulary: an element that repeats is a record, and what it holds are its columns."""
+"""Reads XML of any vocabulary. An element that repeats is a record, and its children are the columns."""
 
 import re
 from collections import Counter, defaultdict
@@ -19,9 +19,10 @@ from wenju.sources.pages.sites import host_of
 from wenju.sources.tables.columns import is_text_name
 from wenju.sources.tables.records import Record, read_records
 
-# The parts of running text: many of them make one document, not many.
+# These two match the tags of running text. Many such elements make one document, and not one each.
 _BLOCKS = re.compile(r"p|para|paragraph|sec|section|sect\d|div\d?|s|l|li|br|head|h\d|title|abstracttext")
 _INLINE = re.compile(r"[abiuw]|em|strong|span|font|su[bp]|hi|italic|bold")
+# Well-known dumps use these tags for columns that wenju knows by another name.
 _USUAL_COLUMNS = {
     "contenttitle": "title",
     "articletitle": "title",
@@ -31,10 +32,12 @@ _USUAL_COLUMNS = {
     "pmid": "id",
     "pubdate": "date",
 }
+_OPENING_CHARACTERS = MB // 4  # The tag of the records is first looked for in this much text.
+_OPENING_GROWTH = 4  # Growing by a multiple keeps the total time of parsing the opening again linear.
 
 
 def open_xml(stream: Any, origin: Origin, notes: list[Note]) -> tuple[str, Callable[[int], str]]:
-    """The opening of the text, and a function that reads so many more characters."""
+    """The opening of the text, and a function that reads a given number of characters more."""
     stream = peekable(stream)
     parts = starmap(open_text, parts_of(stream, origin, notes, declared_charset(stream.peek())))
     part = next(parts)
@@ -47,7 +50,7 @@ def open_xml(stream: Any, origin: Origin, notes: list[Note]) -> tuple[str, Calla
             text += part.read(size - len(text))
         return text
 
-    return read(MB // 4), read
+    return read(_OPENING_CHARACTERS), read
 
 
 def records_of(
@@ -57,6 +60,7 @@ def records_of(
     as_record: Callable[[Element], Record],
     source: str,
 ) -> Iterator[Record | Skipped]:
+    """A record for each element with one of these tags. `opening` and `read` come from `open_xml`."""
     for number, piece in enumerate(pieces(opening, read, tags), 1):
         try:
             if record := as_record(first_element(piece)):
@@ -69,9 +73,13 @@ def read_xml(stream: Any, origin: Origin) -> Iterator[Item]:
     notes: list[Note] = []
     opening, read = open_xml(stream, origin, notes)
     # Records may be long, so look further until two have been seen.
-    while not (tags := _record_tags(root := lenient_tree(opening), origin.is_lone)) and (
-        more := read(min(4 * len(opening), DOCUMENT_BYTES))
-    ):
+    while True:
+        root = lenient_tree(opening)
+        if tags := _record_tags(root, origin.is_lone):
+            break
+        more = read(min(_OPENING_GROWTH * len(opening), DOCUMENT_BYTES))
+        if not more:
+            break
         opening += more
         check_size(len(opening))
     if tags:
@@ -79,6 +87,7 @@ def read_xml(stream: Any, origin: Origin) -> Iterator[Item]:
         yield from read_records(records_of(opening, read, tags, _record, origin.name), origin)
         yield from notes
         return
+    # Nothing repeats, so the whole file is one document.
     record = _record(root)
     text = "\n".join(value for name, value in record.items() if is_text_name(name)) or text_of(root)
     if not text:
@@ -89,7 +98,10 @@ def read_xml(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def _record_tags(root: Element, is_lone: bool) -> list[str]:
-    """The outermost elements that repeat and so hold most of the file. Paragraphs count in a lone file."""
+    """The tags of the outermost elements that repeat and hold at least half of the text, if any do.
+
+    Paragraphs count as records only in a file that is the whole input.
+    """
     parent, whole = root, _size(root)
     while len(parent):
         sizes: Counter[str] = Counter()
@@ -110,6 +122,7 @@ def _record_tags(root: Element, is_lone: bool) -> list[str]:
 
 
 def _size(element: Element) -> int:
+    """The characters in an element's text and attributes, leaving out addresses such as namespaces."""
     values = (value for inner in element.iter() for value in inner.attrib.values() if "://" not in value)
     return sum(len(text.strip()) for text in element.itertext()) + sum(map(len, values))
 
@@ -119,6 +132,7 @@ def _is_running_text(tag: str) -> bool:
 
 
 def _record(element: Element) -> Record:
+    """The element's fields by column. Repeated fields are joined, but only one id, url or date is kept."""
     values: dict[str, list[str]] = defaultdict(list)
     for name, value in _cells(element, "text"):
         values[_USUAL_COLUMNS.get(name, name)].append(value)
@@ -142,7 +156,7 @@ def _cells(element: Element, name: str, is_record: bool = True) -> Iterator[tupl
         yield name, text_of(element) or next(iter(element.attrib.values()), "")
         return
     for child in fields:
-        # As in Solr's <field name="title">.
+        # A generic tag gives its name in an attribute, as in Solr's <field name="title">.
         inner = child.get("name", child.tag) if child.tag in ("field", "column") else child.tag
         yield from _cells(child, inner.rpartition(":")[2], False)
     if own := text_of(element, set(fields)):
@@ -150,7 +164,7 @@ def _cells(element: Element, name: str, is_record: bool = True) -> Iterator[tupl
 
 
 def text_of(element: Element, left_out: set[Element] | None = None) -> str:
-    """All its text, with a line for each block. It may be HTML, escaped."""
+    """The element's text, with a line for each block. Escaped HTML in it is turned into text too."""
     text = without_markup("".join(_texts(element, left_out or set())))
     return "\n".join(filter(None, map(str.strip, text.split("\n")))) if len(element) else text
 

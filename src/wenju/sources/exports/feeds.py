@@ -1,4 +1,4 @@
-"""RSS, RDF and Atom."""
+"""Reads RSS, RDF and Atom feeds."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,9 @@ from wenju.sources.origin import Origin
 from wenju.sources.pages.sites import host_of
 from wenju.sources.tables.records import Record, read_records
 
-_ATOM_ROOT = re.compile(r"<(?:rss|rdf:RDF|(\w+:|)feed)[\s>]")
-# The elements that can give each column, the fullest first.
+# Matches a feed's root. The group is set only for Atom, and holds its namespace prefix or "".
+_ROOT = re.compile(r"<(?:rss|rdf:RDF|(\w+:|)feed)[\s>]")
+# These list the elements that can give each column, with the best first.
 _TEXT = ("content:encoded", "content", "description", "summary", "dc:description", "itunes:summary")
 _DATE = ("pubdate", "published", "dc:date", "issued", "updated", "modified")
 _AUTHOR = ("dc:creator", "author")
@@ -22,7 +23,7 @@ _AUTHOR = ("dc:creator", "author")
 def read_feed(stream: Any, origin: Origin) -> Iterator[Item]:
     notes: list[Note] = []
     opening, read = open_xml(stream, origin, notes)
-    root = _ATOM_ROOT.search(opening)
+    root = _ROOT.search(opening)
     tag = f"{root[1]}entry" if root and root[1] is not None else "item"
     yield from read_records(records_of(opening, read, [tag], _record, origin.name), origin)
     yield from notes
@@ -35,6 +36,7 @@ def _record(item: Element) -> Record:
         children.setdefault(child.tag.removeprefix(prefix), []).append(child)
 
     def first(*tags: str) -> str:
+        """The first text that is not empty, among the children with these tags."""
         texts = (text_of(child) for tag in tags for child in children.get(tag, ()))
         return next(filter(None, texts), "")
 

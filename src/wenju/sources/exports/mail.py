@@ -1,4 +1,4 @@
-"""What starts with headers: mail, mailboxes, pages saved as MHTML, and pages saved with a server's answer."""
+"""Reads files that start with headers: mail, mailboxes, MHTML, and pages saved with HTTP headers."""
 
 import codecs
 import email
@@ -22,11 +22,13 @@ from wenju.sources.tables.records import Record, read_records
 
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Saved again by Notepad or PowerShell.
+# A message becomes UTF-16 when Notepad or PowerShell saves it again.
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ADDRESS_HEADERS = ("Snapshot-Content-Location", "Content-Location")
 
 
 def parse_message(data: bytes) -> Message:
+    """Parse mail, or an HTTP response after any redirections. A status other than 200 is an error."""
     if data.startswith(_UTF16_MARKS):
         data = data.decode("utf-16", "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
@@ -36,10 +38,12 @@ def parse_message(data: bytes) -> Message:
     start = 0
     while status := STATUS_LINE.match(data, start):
         end = _END_OF_HEADERS.search(data, status.end() - 1)
-        is_redirection = end and STATUS_LINE.match(data, end.end())
-        if not is_redirection and status[1] != b"200":
+        if end and STATUS_LINE.match(data, end.end()):  # Another response follows this one.
+            start = end.end()
+        elif status[1] == b"200":
+            start = status.end()
+        else:
             raise InputError(f"HTTP status {status[1].decode()}")
-        start = end.end() if end and is_redirection else status.end()
     return email.message_from_bytes(data[start:])
 
 
@@ -77,7 +81,10 @@ def _mailbox_records(stream: Any, origin: Origin, notices: list[Item]) -> Iterat
 
 
 def _messages(stream: Any, origin: Origin) -> Iterator[bytes]:
-    """The standard library's mailbox needs a file on disk. A message is cut just past the size limit."""
+    """Yield each message's bytes. One that is too large is cut just past the limit, to be refused later.
+
+    The standard library's `mailbox` cannot be used, since it needs a file on disk.
+    """
     message = bytearray()
     lines: Any = with_bounded_lines(stream, origin.budget if origin.depth else None)
     if lines.peek().startswith(_UTF16_MARKS):
@@ -96,12 +103,12 @@ def _messages(stream: Any, origin: Origin) -> Iterator[bytes]:
 
 
 def _is_mail(message: Message) -> bool:
-    """Browsers give a saved page a sender too, such as <Saved by Blink>."""
+    """Whether it is mail and not a saved page. Browsers give a page a sender too: <Saved by Blink>."""
     return "@" in str(message["From"]) or any(name in message for name in ("To", "Received", "Message-ID"))
 
 
 def _page_in(message: Message) -> Message | None:
-    """None if it is plain text."""
+    """The part of the message that is a web page, or None if it holds plain text."""
     for part in message.walk():
         if part.get_content_type() in html.PAGE_TYPES:
             return part
@@ -122,12 +129,13 @@ def _record(message: Message, origin: Origin, notices: list[Item]) -> Record:
 
 
 def _header(message: Message, name: str, origin: Origin) -> str:
+    """A header's decoded text, on one line."""
     try:
         pieces = decode_header(message[name] or "")
     except HeaderParseError:
         pieces = [(str(message[name]), None)]
     fallback = next(filter(None, message.get_charsets()), None)
-    # An encoded word is too short for chardet to correct its label.
+    # An encoded word is too short for chardet, so its own charset is trusted.
     texts = (
         piece
         if isinstance(piece, str)
@@ -150,7 +158,7 @@ def body_of(part: Any, origin: Origin, notices: list[Item]) -> str:
     if media.startswith("multipart/"):
         raise InputError("damaged: the boundary between its parts is missing")
     if media not in ("text/plain", *html.PAGE_TYPES) or part.get_content_disposition() == "attachment":
-        named = Message()
+        named = Message()  # A file's name can be encoded as a header is, so it is decoded as one.
         named["Name"] = part.get_filename() or media
         notices.append(Skipped(f"{origin.name}/{_header(named, 'Name', origin)}", "an attachment"))
         return ""

@@ -1,26 +1,34 @@
-"""zip, tar, gz, xz and bz2, read as streams. Nothing is unpacked to disk."""
+"""Reads zip, tar, gz, xz and bz2 files as streams, so that nothing is unpacked to disk."""
 
 import io
+import stat
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import detect
+from wenju.sources.decoding import detect, with_doubts_joined
 from wenju.sources.files import kinds, names
-from wenju.sources.items import Note, Skipped
-from wenju.sources.limits import ARCHIVE_DEPTH, MB, peekable, seekable
+from wenju.sources.formats import read_stream
+from wenju.sources.items import Item, Note, Skipped
+from wenju.sources.limits import ARCHIVE_DEPTH, MB, ExpansionError, peekable, seekable
 from wenju.sources.origin import Origin
 
+# A file in an archive, as its stream and its origin.
 Member = tuple[Any, Origin]
 _DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7": "lzma", b"BZ": "bz2"}
+# These are bits in a zip member's flags.
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+# This is the id of the extra field in which Info-ZIP stores a member's name as UTF-8.
 _UNICODE_PATH = 0x7075
-_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp850", "cp866")  # Windows writes names in these.
+# Windows writes the names in a zip in one of these encodings.
+_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp850", "cp866")
+# A few GBK words are valid UTF-8 too: 农业 reads as ũҵ. A code page wins over UTF-8 at this confidence, which
+# names that really are UTF-8 seldom get.
 _LIKELIER_THAN_UTF8 = 0.1
-"""A few GBK words can be valid UTF-8 too: 农业 is ũҵ. Names that are UTF-8 seldom get this confidence."""
+# A zip that holds one of these members is really a file of that kind.
 _TELLING_PARTS = {
     "xl/workbook.xml": "workbook",
     "xl/workbook.bin": "workbook",
@@ -33,18 +41,42 @@ _TELLING_PARTS = {
 }
 
 
+def read_zip(stream: Any, origin: Origin) -> Iterator[Item]:
+    return with_doubts_joined(_read_members(_zip_members(stream, origin)))
+
+
+def read_tar(stream: Any, origin: Origin) -> Iterator[Item]:
+    return with_doubts_joined(_read_members(_tar_members(stream, origin)))
+
+
+def _read_members(members: Iterable[Member | Skipped | Note]) -> Iterator[Item]:
+    """The items in each member. A broken member is skipped, unless it unpacks to too much."""
+    for member in members:
+        if isinstance(member, Skipped | Note):
+            yield member
+            continue
+        stream, origin = member
+        try:
+            yield from read_stream(stream, origin, kinds.kind_by_name(origin.name))
+        except ExpansionError:
+            raise
+        except InputError as error:
+            yield Skipped(origin.name, str(error))
+
+
 def decompressed(stream: Any, origin: Origin) -> Member:
+    """The stream and the origin of what a gz, xz or bz2 file holds."""
     inner = origin._replace(name=kinds.name_unpacked(origin.name), path="", depth=deeper(origin))
     stream = peekable(stream)
     module = _DECOMPRESSORS.get(stream.peek()[:2])
     if module is None:  # Browsers unpack a download and keep its name.
         return stream, inner
-    unpacked = _UpToTheCut(import_module(module).open(stream))
+    unpacked = _ReadUntilCut(import_module(module).open(stream))
     return peekable(unpacked, lambda data: origin.budget.spend(len(data))), inner
 
 
-class _UpToTheCut:
-    """Hands over all that precedes the cut in a file, before it raises EOFError for the cut."""
+class _ReadUntilCut:
+    """For a file that is cut short, returns all the data before the cut and only then raises EOFError."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
@@ -62,7 +94,7 @@ class _UpToTheCut:
 
 
 def zip_kind(stream: Any) -> tuple[Any, str]:
-    """Office files are zips too, and come without a name on standard input."""
+    """The stream, rewound, and the kind of a zip whose name does not say. Office files are zips too."""
     import zipfile
 
     stream = seekable(stream)
@@ -72,12 +104,12 @@ def zip_kind(stream: Any) -> tuple[Any, str]:
 
 
 def open_zip(stream: Any, origin: Origin) -> Any:
-    """A zip whose declared size is within the limits; zipfile reads no member past its declared size."""
+    """Open a zip if its declared size is within the limits. zipfile reads no member past that size."""
     import zipfile
 
     archive = zipfile.ZipFile(stream)
     origin.budget.spend(sum(info.file_size for info in archive.infolist()))
-    # zipfile bounds the memory of no other method.
+    # With bzip2 or LZMA, zipfile unpacks each block without any limit on memory.
     if any(
         info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()
     ):
@@ -85,7 +117,7 @@ def open_zip(stream: Any, origin: Origin) -> Any:
     return archive
 
 
-def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
+def _zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
     depth = deeper(origin)
     with open_zip(seekable(stream), origin) as archive:
         infos = [info for info in archive.infolist() if not info.is_dir()]
@@ -101,7 +133,7 @@ def zip_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped]:
             (_admitted(name, origin, depth), info) for name, info in files if not name.startswith(results)
         ]
         admitted = [inner.name for inner, _ in members if isinstance(inner, Origin)]
-        # One file, in no folder, is a compressed file.
+        # A zip of one file, in no folder, is read as that file would be by itself.
         is_lone = origin.is_lone and len(admitted) == 1 and "/" not in admitted[0]
         for inner, info in members:
             if isinstance(inner, Skipped):
@@ -115,7 +147,7 @@ def _zip_member(archive: Any, info: Any, origin: Origin) -> Member | Skipped:
 
     if info.flag_bits & _ENCRYPTED:
         return Skipped(origin.name, "protected by a password: unpack it first")
-    if info.external_attr >> 28 == 0xA:
+    if stat.S_ISLNK(info.external_attr >> 16):  # The upper 16 bits are the Unix mode.
         return Skipped(origin.name, "not a regular file")
     try:
         return archive.open(info), origin
@@ -124,7 +156,7 @@ def _zip_member(archive: Any, info: Any, origin: Origin) -> Member | Skipped:
 
 
 def _zip_names(infos: list[Any]) -> list[str]:
-    """Old zips hold names in the code page of the computer that made them, without saying which."""
+    """The members' names. Old zips write them in their computer's code page, without saying which."""
     raw = {info: info.orig_filename.encode("cp437") for info in infos if not info.flag_bits & _UTF8_NAME}
     parts = dict.fromkeys(part for part in b"/".join(raw.values()).split(b"/") if not part.isascii())
     encoding = _code_page(b"\n".join(parts)) if parts else "utf-8"
@@ -156,7 +188,7 @@ def _unicode_path(extra: bytes, raw_name: bytes) -> str | None:
     return None
 
 
-def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped | Note]:
+def _tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped | Note]:
     import tarfile
 
     depth = deeper(origin)
@@ -165,12 +197,13 @@ def tar_members(stream: Any, origin: Origin) -> Iterator[Member | Skipped | Note
         stream, _ = decompressed(stream, origin)
     with tarfile.open(fileobj=stream, mode="r|", encoding="utf-8") as archive:
         while info := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
+            # tarfile would otherwise keep every member's header in memory.
+            archive.members.clear()  # type: ignore[attr-defined]
             inner = None if info.isdir() else _admitted(_relative(names.readable(info.name)), origin, depth)
             if isinstance(inner, Skipped):
                 yield inner
             elif inner and f"/{inner.name}".endswith("/" + names.RESULT_MARKER):
-                # A stream cannot be looked through first, as a folder or a zip is.
+                # A tar is read as a stream, so the result's other files may have been read already.
                 folder = inner.name.removesuffix(names.RESULT_MARKER)
                 yield Note(f"{folder or origin.name} is {names.EARLIER_RESULT}: leave it out with --exclude.")
             elif inner and (not info.isfile() or info.issparse()):
@@ -185,6 +218,7 @@ def _relative(name: str) -> str:
 
 
 def _admitted(name: str, archive: Origin, depth: int) -> Origin | Skipped | None:
+    """A member's origin; a Skipped if it is clutter; or None if --include or --exclude leaves it out."""
     full, options = archive.prefix + name, archive.options
     if names.is_excluded(full, options) or not kinds.is_wanted(full, options):
         return None
@@ -194,6 +228,7 @@ def _admitted(name: str, archive: Origin, depth: int) -> Origin | Skipped | None
 
 
 def deeper(origin: Origin) -> int:
+    """The nesting depth of the files inside this one, if that is within the limit."""
     if origin.depth >= ARCHIVE_DEPTH:
         raise InputError(f"archives are nested more than {ARCHIVE_DEPTH} deep: unpack the outer ones")
     return origin.depth + 1

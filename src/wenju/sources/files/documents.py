@@ -1,4 +1,4 @@
-"""Plain text: one document, or one on each line."""
+"""Reads plain text, as one document or as a document on each line."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +21,7 @@ def read_plain(stream: Any, origin: Origin) -> Iterator[Item]:
 
 
 def read_each_line(stream: Any, origin: Origin) -> Iterator[Item]:
+    """A document for each line that is not blank, numbered from 1."""
     if not origin.options.lines:
         yield Note(f"{origin.name} is the only text, so each of its lines is read as a document.")
     notes: list[Note] = []

@@ -7,14 +7,15 @@ from pathlib import Path
 from wenju.sources.files import kinds, names
 from wenju.sources.items import ReadOptions, Skipped
 
+# A file's absolute path, and its id.
 File = tuple[str, str]
-"""An absolute path, and the file's id."""
 
 
 def walk(root: str, prefix: str, options: ReadOptions) -> Iterator[File | Skipped]:
+    """Yield the files below `root`, and what is skipped. Each id starts with `prefix`."""
     real_root = os.path.realpath(root)
     entered = {real_root}
-    # Each folder on the way down: its remaining entries, what their ids start with, and its real path.
+    # For each folder on the way down, this holds its remaining entries, their ids' prefix and its real path.
     stack: list[tuple[Iterator[os.DirEntry[str]], str, str]] = []
 
     def enter(path: str, above: str, real: str) -> Iterator[Skipped]:
@@ -49,7 +50,7 @@ def walk(root: str, prefix: str, options: ReadOptions) -> Iterator[File | Skippe
                     entered.add(real)
                 if entry.is_dir():
                     yield from enter(entry.path, name + "/", real)
-                    break
+                    break  # The loop over this folder's entries resumes once the inner one is done.
                 if not entry.is_file():
                     yield Skipped(name, "not a regular file")
                 elif not options.include or kinds.is_wanted(name, options):

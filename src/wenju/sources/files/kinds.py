@@ -1,4 +1,4 @@
-"""What kind of file is this? The extension says; failing that, the first bytes."""
+"""Tells a file's kind from its extension, or else from its first bytes."""
 
 import codecs
 import re
@@ -59,6 +59,7 @@ _FOREIGN = {
 _EXTENSIONS |= {name: extensions for name, (extensions, _) in _FOREIGN.items()}
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 ARCHIVES = frozenset({"zip", "tar", "compressed"})
+# A file of these kinds can hold many documents.
 COLLECTIONS = ARCHIVES | {"warc", "mailbox", "xml", "delimited", "json", "jsonl", "workbook", "parquet"}
 _QUICK_TO_PARSE = frozenset({None, "text", "delimited", "json", "jsonl", "parquet", "zip", "tar"})
 # For each kind that is not read, this is the reason that the user is given.
@@ -74,6 +75,8 @@ _SIGNATURE = re.compile(
     re.DOTALL,
 )
 _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
+_BYTES_JUDGED = 4096  # Text is told from binary data by this many bytes at the start.
+_BYTES_PER_CONTROL = 50  # Text may hold one stray control byte, and another for every this many bytes.
 
 
 def kind_by_name(name: str) -> str | None:
@@ -100,16 +103,16 @@ def kind_by_signature(head: bytes) -> str | None:
 
 
 def kind_by_content(head: bytes) -> str:
-    """Every format that is written as text is "text" here: `shapes` tells them apart."""
-    head = head[:4096]
+    """The kind that the signature gives, or else "binary" or "text". `shapes` tells kinds of text apart."""
+    head = head[:_BYTES_JUDGED]
     if kind := kind_by_signature(head):
         return kind
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "text"
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
-    return "binary" if controls > 1 + len(head) // 50 else "text"
+    return "binary" if controls > 1 + len(head) // _BYTES_PER_CONTROL else "text"
 
 
 def is_wanted(name: str, options: ReadOptions) -> bool:
-    """`--include` chooses among the files in an archive, so it does not shut the archive out."""
+    """Whether --include lets the file through. An archive always passes, as its members are judged."""
     return is_included(name, options) or kind_by_name(name) in ARCHIVES

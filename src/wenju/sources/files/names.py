@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from wenju.sources.items import ReadOptions
 
+# A folder that holds this file is a saved result, and is not read as documents.
 RESULT_MARKER = "model/wenju.json"
 EARLIER_RESULT = "an earlier wenju result"
 _DIGITS = re.compile(r"([0-9]+)")
@@ -14,6 +15,7 @@ _SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx"
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that ignores case and puts 2.txt before 10.txt."""
     parts: list = _DIGITS.split(name.lower())
     parts[1::2] = map(int, parts[1::2])
     return parts, name
@@ -32,6 +34,7 @@ def readable(name: str) -> str:
 
 
 def is_clutter(name: str) -> bool:
+    """Whether it is a hidden file, an Office lock file, or one that the operating system left."""
     return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
 
 
@@ -45,7 +48,10 @@ def is_included(path: str, options: ReadOptions) -> bool:
 
 @cache
 def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches a path if a pattern fits any run of its whole parts. macOS spells é as e and an accent."""
+    """An expression that matches a path if a pattern fits any run of its whole parts.
+
+    Patterns and paths are both normalized, since macOS spells é as an e and an accent.
+    """
     cores = (
         normalize("NFC", pattern).replace("\\", "/").removeprefix("./").replace("**/", "").strip("/")
         for pattern in patterns

@@ -14,9 +14,10 @@ from wenju.sources.limits import LOADED_BYTES, MB, check_size, read_whole
 from wenju.sources.origin import Origin
 from wenju.sources.values import valid_text
 
-# What any file may take, and what each of its megabytes adds. A megabyte holds some hundreds of pages.
+# Any file may take this much, plus so much for each of its megabytes, which holds some hundreds of pages.
 _MEMORY, _MEMORY_PER_MB = 512 * MB, 10 * MB
 _CPU_SECONDS, _CPU_SECONDS_PER_MB = 5, 5
+# PDFium puts this in place of a hyphen that splits a word at the end of a line.
 _LINE_END_HYPHEN = "\ufffe"
 _PDFIUM = CappedParser(Path(__file__).with_name("pdfium_child.py"))
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+_LETTERS_SAMPLED = 15  # The direction of a page's text is told from about this many letters.
+
 
 def page_text(page: Any) -> str:
     from pypdfium2 import raw
@@ -11,9 +13,11 @@ def page_text(page: Any) -> str:
     letters = page.get_textpage()
     # PDFium puts lines in order as they lie on the turned page, so turn it until its text is upright.
     count = letters.count_chars()
-    angles = [raw.FPDFText_GetCharAngle(letters, index) for index in range(0, count, 1 + count // 15)]
+    sampled = range(0, count, 1 + count // _LETTERS_SAMPLED)
+    angles = [raw.FPDFText_GetCharAngle(letters, index) for index in sampled]
     turns = [-90 * round(math.degrees(angle) / 90) % 360 for angle in angles] or [0]
-    if (upright := max(turns, key=turns.count)) != page.get_rotation():
+    upright = max(turns, key=turns.count)
+    if upright != page.get_rotation():
         page.set_rotation(upright)
         letters = page.get_textpage()
     text = letters.get_text_range()
@@ -22,6 +26,7 @@ def page_text(page: Any) -> str:
 
 
 def parse(data: bytes) -> Iterator[tuple[str, str]]:
+    """Yield one message: ("text", the text), or "locked" or "damaged" with PDFium's error."""
     import pypdfium2
 
     try:

@@ -19,9 +19,10 @@ from wenju.sources.origin import Origin
 from wenju.sources.pages.html import declared_charset, whole_text
 
 _SPACES = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# A text box is stored twice, and moved text at both ends. Settings hold tab stops, and `rt` is pinyin.
+# These elements hold no text to keep: the second copy of a text box, moved or deleted text, settings (whose
+# tab stops would be read as tabs), and pinyin above characters.
 _LEFT_OUT = frozenset({"Fallback", "moveFrom", "del", "pPr", "rPr", "rt"})
-# Pinyin as older versions write it, in a field: EQ \o\ad(\s\up 9(zhǔ),主)
+# Older versions write pinyin as a field, such as EQ \o\ad(\s\up 9(zhǔ),主). The group is the character.
 _GUIDED_TEXT = re.compile(r"\s*EQ\b.*?\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)", re.DOTALL)
 _OFF = ("0", "false", "off")
 
@@ -35,7 +36,8 @@ def read_docx(stream: Any, origin: Origin) -> Iterator[Item]:
 
 def _text_of_file(stream: Any, origin: Origin, notices: list[Item]) -> str:
     stream = seekable(stream)
-    if kinds.kind_by_content(stream.read(8)) == "workbook":  # The container of every older Office file.
+    # Older Office files and encrypted ones start as an .xls workbook does.
+    if kinds.kind_by_content(stream.read(8)) == "workbook":
         raise InputError("protected by a password, or in the old .doc format: save it as a plain docx")
     with open_zip(stream, origin) as archive:
         text = _Body(archive, origin, notices).text()
@@ -44,6 +46,7 @@ def _text_of_file(stream: Any, origin: Origin, notices: list[Item]) -> str:
 
 
 def _local(name: str) -> str:
+    """An XML name without its namespace."""
     return name.rpartition("}")[2]
 
 
@@ -53,6 +56,8 @@ def _attribute(element: Element | None, name: str) -> str | None:
 
 
 class _Body:
+    """Walks the main part of a Word file, and collects its visible text in reading order."""
+
     def __init__(self, archive: Any, origin: Origin, notices: list[Item]) -> None:
         self._archive, self._origin, self._notices = archive, origin, notices
         self._parts = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
@@ -90,6 +95,7 @@ class _Body:
         }
 
     def _find_hidden_styles(self) -> set[str | None]:
+        """The ids of the styles that hide text, by themselves or through the style they are based on."""
         parts = [part for kind, part in self._linked.values() if kind == "styles"]
         if not parts or parts[0].lower() not in self._parts or b"vanish" not in (xml := self._read(parts[0])):
             return set()
@@ -128,7 +134,7 @@ class _Body:
                 self._add(element, hidden)
 
     def _add_paragraph(self, paragraph: Element) -> None:
-        """A text box follows the paragraph that it is anchored in, so that it splits no sentence."""
+        """Add a paragraph, and then any text box that is anchored in it, so that no sentence is split."""
         self._add(paragraph, self._has_hidden_style(paragraph, "{*}pPr/{*}pStyle"))
         self._pieces.append("\n")
         boxes, self._boxes = self._boxes, []
@@ -136,7 +142,7 @@ class _Body:
             self._add(box)
 
     def _add_embedded(self, part: str) -> None:
-        """A page, text or Word file that an exporter left for Word to convert."""
+        """Add the text of a page, text file or Word file that an exporter left for Word to convert."""
         data, origin = self._read(part), self._origin
         origin.budget.spend(len(data))  # One part can be referred to many times.
         kind = shapes.shape_of(data) or kinds.kind_by_name(part) or kinds.kind_by_content(data)

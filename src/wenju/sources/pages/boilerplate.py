@@ -1,4 +1,4 @@
-"""Menus, footers and notices: lines that recur on pages which otherwise differ.
+"""Finds menus, footers and notices, as lines that recur on pages which otherwise differ.
 
 A reprinted article recurs too, but there the recurring lines are most of each page's prose.
 """
@@ -11,16 +11,23 @@ from functools import cache
 from hashlib import blake2b
 from statistics import median_high
 
+# Maps the key of each line to its bytes of prose, which are 0 for a menu or a legal notice.
 Page = dict[str, int]
-"""The key of each line, and its bytes of prose: 0 for a menu or a legal notice."""
+# Maps a digest of each distinct page's text to its lines.
 Tally = dict[bytes, Page]
-"""Distinct pages, by a digest of their text."""
 
+# Boilerplate is learned from at most this many pages, to bound the memory.
 _SAMPLE_PAGES = 20_000
+# A line is judged by at most this many of the pages that hold it, to bound the time.
 _WITNESSES = 8
+# A line of prose must be on this many pages to be boilerplate. For any other line, two are enough.
 _PAGES_FOR_PROSE = 4
+# Pages that share more prose than this share an article, and not a footer.
 _ARTICLE_BYTES = 600
+# A line up to this long is its own key.
 _KEY_LENGTH = 32
+# A longer line that mentions copyright or cookies is prose about them, and not a notice.
+_NOTICE_LENGTH = 300
 _PROSE = re.compile(r"[。！？，；]|[a-z][.!?,](?:\s|$)|[\u4e00-\u9fff]{12}|(?:\b[a-z]+ ){5}")
 _NOTICE = re.compile(
     r"版权|版權|免责|免責|声明：|本网|本站|转载|ICP|©|copyright|rights reserved"
@@ -30,18 +37,16 @@ _NOTICE = re.compile(
 
 
 def is_prose(line: str) -> bool:
-    return bool(_PROSE.search(line)) and not (len(line) < 300 and _NOTICE.search(line))
+    return bool(_PROSE.search(line)) and not (len(line) < _NOTICE_LENGTH and _NOTICE.search(line))
 
 
 def tally(texts: list[str]) -> Tally:
-    return {
-        blake2b(text.encode(), digest_size=8).digest(): {
-            _key(line): len(line.encode()) * is_prose(line)
-            for line in map(str.strip, text.split("\n"))
-            if line
-        }
-        for text in texts
-    }
+    return {blake2b(text.encode(), digest_size=8).digest(): _page(text) for text in texts}
+
+
+def _page(text: str) -> Page:
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return {_key(line): len(line.encode()) if is_prose(line) else 0 for line in lines}
 
 
 def learn(tallies: Iterable[Tally]) -> frozenset[str]:
@@ -83,7 +88,7 @@ def strip(text: str, boilerplate: frozenset[str]) -> str:
 
 
 def _key(line: str) -> str:
-    """A short line itself; of a long one, its opening and a digest."""
+    """A short line is its own key. A long one is known by its opening and a digest."""
     if len(line) <= _KEY_LENGTH:
         return line
     return f"{line[:_KEY_LENGTH]}…{blake2b(line.encode(), digest_size=6).hexdigest()}"

@@ -20,26 +20,30 @@ _DATE_TAG = (
     ':is([content^="19"], [content^="20"]), time[datetime]'
 )
 PAGE_TYPES = ("text/html", "application/xhtml+xml")
+# A date this near the start of the text is taken for the page's own.
 _DATELINE_CHARACTERS = 200
 _LINK = re.compile(r'<a href="[^"][^>]*>(.*?)(?:</a>|\Z)', re.DOTALL)
 _MARKUP = re.compile(r"<[^>]*>")
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
+# A charset is looked for in this many bytes at the start.
 _DECLARED_WITHIN = 16_384
 # XHTML may close any element in its start tag. An HTML parser would take the rest of the page as its content.
 _SELF_CLOSED = re.compile(
     r"<(script|style|title|textarea|iframe|noscript|noframes|object|select|button|video|audio|canvas)"
     r"(?:\s[^<>]*+(?<=/)|/)>",
 )
-# Pinyin above the characters. resiliparse would drop the characters with it.
+# Matches ruby markup and the pinyin in it. resiliparse would drop the annotated characters as well.
 _GUIDES = re.compile(r"<r[tp]\b[^<>]*+>[^<]*+|</?r(?:uby|[btp])\b[^<>]*+>", re.IGNORECASE)
 _SIGN_OF_HTML = re.compile(r"</[a-z]\w*>|<(?:br|p|hr)\s*/?>|<(?:img|a|p|div)\s+\w+=", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 _SENTENCE_END = re.compile(r"。|\.</p>")
+# Matches a "next article" line with its link, and a short summary below it.
 _TEASER = re.compile(
     r"\n(?:<\w+>)?(?:(?:阅读|閱讀)?[上下]一篇(?:文章)?"
     r"|(?:Next|Previous) (?:article|story|post)|Read next|Up next)"
     r"[:：]?(?:</\w+>)?\s*+(?:<\w+>)?<a href=[^\n]*+(?:\n++<p>[^\n]{0,300}+(?![^\n]))?"
 )
+# These tags are often left open without adding to the depth.
 _NEEDS_NO_END = re.compile(r"a|area|[bh]r|col|d[dt]|img|input|li|link|meta|option|p|path|source|t[dhr]|wbr")
 
 
@@ -50,7 +54,7 @@ def read_page(stream: Any, origin: Origin) -> Iterator[Item]:
 def read_html(
     data: bytes, origin: Origin, charset: str | None = None, address: str = "", fetched: str | None = None
 ) -> Iterator[Item]:
-    """`charset`, `address` and the day it was `fetched` are what the server or the crawler said."""
+    """The page as a document. `charset`, `address` and `fetched`, a day, come from a server or crawler."""
     html, doubts = decode_file(data, origin, charset or declared_charset(data), check_damage=False)
     tree = _parsed(html)
     title = " ".join((tree.title or "").split())
@@ -63,7 +67,7 @@ def read_html(
 
 
 def declared_charset(data: bytes) -> str | None:
-    """What a <meta> or an XML declaration says."""
+    """The charset that a <meta> tag or an XML declaration states, if any."""
     from w3lib.encoding import html_body_declared_encoding
 
     return html_body_declared_encoding(data[:_DECLARED_WITHIN])
@@ -87,6 +91,7 @@ def without_markup(text: str) -> str:
 def _parsed(html: str) -> Any:
     from resiliparse.parse.html import HTMLTree
 
+    # Even if each of n tags lay inside the one before, their depths would sum to only n * n / 2.
     if html.count("<") ** 2 > 2 * PAGE_NESTING:
         _check_nesting(html)
     if "<ruby" in html or "<RUBY" in html:
@@ -95,17 +100,22 @@ def _parsed(html: str) -> Any:
 
 
 def _with_end_tag(start: re.Match[str]) -> str:
-    """Sloppy HTML has the slash and an end tag too."""
+    """A self-closed tag as a start and an end tag, unless sloppy HTML has an end tag for it already."""
     following = re.compile(rf"<(/?){start[1]}\b", re.IGNORECASE).search(start.string, start.end())
     return start[0] if following and following[1] else f"<{start[1]}></{start[1]}>"
 
 
 def _check_nesting(html: str) -> None:
+    """Refuse a page whose tags are nested so deep that parsing it would take very long."""
     unclosed: Counter[str] = Counter()
     depth = total = 0
     for tag in _TAG.finditer(html):
         name = tag[2].lower()
-        step = -min(1, unclosed[name]) if tag[1] else int(not _NEEDS_NO_END.fullmatch(name))
+        is_end_tag, step = bool(tag[1]), 0
+        if is_end_tag and unclosed[name]:
+            step = -1
+        elif not is_end_tag and not _NEEDS_NO_END.fullmatch(name):
+            step = 1
         unclosed[name] += step
         depth += step
         total += depth
@@ -132,12 +142,13 @@ def _main_text(tree: Any, title: str) -> str:
 
 
 def _without_teasers(marked: str) -> str:
-    """Drop "next article" with its link and its summary. Above the article, what follows is no summary."""
+    """Drop "next article" teasers after the first sentence. Below an earlier one is the article itself."""
     article = _SENTENCE_END.search(marked)
     return marked[: article.end()] + _TEASER.sub("", marked[article.end() :]) if article else marked
 
 
 def _without_link_lines(marked: str, title: str) -> Iterator[str]:
+    """The lines as plain text, without those that are half or more links, as in a menu."""
     unlinked, links = _LINK.subn(lambda link: "\n" * link[1].count("\n"), marked)
     if not links:
         return filter(None, _lines(marked))
@@ -150,11 +161,11 @@ def _lines(marked: str) -> Iterator[str]:
 
 
 def _is_content(link: str, title: str) -> bool:
-    """A headline may link to its page, and an unclosed link may swallow whole sentences."""
+    """Whether a linked line is worth keeping: a headline, or sentences that an unclosed link swallowed."""
     return title.startswith(link) or (link.endswith(("。", ".")) and not link.endswith(".."))
 
 
 def _stated_date(tree: Any) -> str | None:
-    # Only the first: resiliparse is slow to hand many nodes to Python.
+    # Only the first such tag is read, since resiliparse is slow to hand many nodes to Python.
     tag = tree.document.query_selector(_DATE_TAG)
     return None if tag is None else date_in(tag.getattr("content") or tag.getattr("datetime") or "")

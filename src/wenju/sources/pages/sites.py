@@ -11,10 +11,12 @@ _SELECTORS = {
     "og:url": 'meta:is([property="og:url"], [name="og:url"])',
     "og:site_name": 'meta:is([property="og:site_name"], [name="og:site_name"])',
 }
-# Left by Internet Explorer and Chrome, by HTTrack, and by SingleFile.
+# Matches the comment in which Internet Explorer, Chrome, HTTrack or SingleFile notes a page's address.
 _SAVED_FROM = re.compile(r"(?:saved from url=\(\d+\)|Mirrored from |SingleFile\s+url: )(?:\w+://)?([^\s>]+)")
+# That comment is looked for in this many characters at the start.
 _COMMENT_WITHIN = 4096
 _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/\w+/")
+# Matches a folder that is named after a host, as mirroring tools name them.
 _HOST_FOLDER = re.compile(
     r"(?:[a-z0-9-]+\.)+(?:[a-z]{2}|com|net|org|edu|gov|mil|int|info|biz|news|top|xyz|app|dev|blog|asia|example)"
     r"(?:[:+]\d+)?",
@@ -23,7 +25,7 @@ _HOST_FOLDER = re.compile(
 
 
 def host_of(address: str) -> str | None:
-    """In lower case and without "www.". For a copy in the Wayback Machine, that of the original."""
+    """The address's host, in lower case and without "www.". A Wayback Machine copy gives the original's."""
     try:
         parts = urlsplit(_ARCHIVED.sub("", address.strip()))
     except ValueError:
@@ -33,13 +35,17 @@ def host_of(address: str) -> str | None:
 
 
 def site_of(tree: Any, html: str, address: str, name: str) -> str | None:
-    """`address` is where the page was fetched from, if known, and `name` is its path below the input."""
+    """The page's host, or else the site's name, from the most reliable clue that it has.
+
+    `address` is where the page was fetched from, if known, and `name` is its path below the input.
+    """
     if host := host_of(address):
         return host
     for key in ("canonical", "og:url"):
         if host := host_of(_value(tree, html, key)):
             return host
-    if (comment := _SAVED_FROM.search(html, 0, _COMMENT_WITHIN)) and (host := _host_in(comment[1])):
+    comment = _SAVED_FROM.search(html, 0, _COMMENT_WITHIN)
+    if comment and (host := _host_in(comment[1])):
         return host
     *folders, file = name.split("/")
     for part in (*folders, *file.split("_")[:-1]):  # Crawlers also write 20240305_news.example_17.html.
@@ -49,12 +55,13 @@ def site_of(tree: Any, html: str, address: str, name: str) -> str | None:
 
 
 def _host_in(address: str) -> str | None:
-    """Of an address without its scheme. "about:internet" has none."""
+    """The host in an address that lacks its scheme. One without a dot, as in "about:internet", is none."""
     host = host_of("http://" + address)
     return host if host and "." in host else None
 
 
 def _value(tree: Any, html: str, key: str) -> str:
+    """The address or name in the tag that `key` selects, or ""."""
     # Searching the text is much quicker than searching the tree. The first letter may be a capital.
     is_mentioned = key[1:] in html
     tag = tree.document.query_selector(_SELECTORS[key]) if is_mentioned else None

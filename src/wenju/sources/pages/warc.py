@@ -15,6 +15,7 @@ from wenju.sources.pages.html import PAGE_TYPES, read_html
 from wenju.sources.pages.sites import host_of
 
 _CRAWLER_FILES = ("metadata:", "urn:", "dns:")
+# Matches the "x-" of x-gzip, or a content encoding that FastWARC does not know.
 _CODING = re.compile(
     rb"^(Content-Encoding:[ \t]*+)(?:x-(?=gzip)|(?!gzip|deflate|br|zstd)[^\r\n]*)", re.I | re.M
 )
@@ -24,7 +25,7 @@ def read_warc(stream: Any, origin: Origin) -> Iterator[Item]:
     from fastwarc.warc import ArchiveIterator, WarcRecordType
 
     wanted = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conversion
-    # `read` would fail on a whole block for a cut at its end.
+    # In a file that is cut short, `read1` returns the data before the cut, where `read` would lose a block.
     blocks: Any = peekable(SimpleNamespace(read=getattr(stream, "read1", stream.read))).raw
     records = ArchiveIterator(blocks, record_types=wanted, parse_http=False, stream_detect=False)
     last_read = None
@@ -76,15 +77,18 @@ def _read_capture(record: Any, address: str, origin: Origin) -> Iterator[Item]:
         yield origin.document(text, date=fetched, page=True, site=host_of(address))
 
 
+def _known_coding(header: re.Match[bytes]) -> bytes:
+    """Turn x-gzip into gzip, and nonsense that browsers ignore, such as "utf-8", into identity."""
+    is_prefix = header[0].lower().endswith(b"x-")
+    return header[1] if is_prefix else header[1] + b"identity"
+
+
 def _response(data: bytes) -> Any:
-    """Parsed apart from the file, which FastWARC would abandon at a body that it cannot unpack."""
+    """Parse an HTTP response by itself, since FastWARC abandons a whole file at a body it cannot unpack."""
     from fastwarc.warc import WarcRecord
 
-    # FastWARC knows neither x-gzip nor the nonsense, such as "utf-8", that browsers ignore here.
     head, gap, body = data.partition(b"\r\n\r\n")
-    head = _CODING.sub(
-        lambda coding: coding[1] + (b"" if coding[0].lower().endswith(b"x-") else b"identity"), head
-    )
+    head = _CODING.sub(_known_coding, head)
     response = WarcRecord()
     response.set_bytes_content(head + gap + body)
     response.is_http = True

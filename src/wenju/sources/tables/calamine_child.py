@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+# Rows are sent in groups, so that each message's cost is shared while it stays small.
 _ROWS_IN_A_MESSAGE = 256
 
 
 def trimmed(cells: list[Any]) -> list[Any]:
-    """Without the empty cells that fill the sheet's rectangle."""
+    """The row without the empty cells at its end, which only fill the sheet's rectangle."""
     while cells[-1] == "":
         cells.pop()
     return cells
 
 
 def packed(rows: list[tuple[int, list[Any]]]) -> tuple[int, bool, bytes]:
-    """How many rows there are, whether every cell is text, and the rows."""
+    """The number of rows, whether every cell is text, and the pickled rows."""
     from python_calamine import CellError
 
     types = set(map(type, chain.from_iterable([cells for _, cells in rows])))
@@ -27,6 +28,7 @@ def packed(rows: list[tuple[int, list[Any]]]) -> tuple[int, bool, bytes]:
 
 
 def parse(data: bytes) -> Iterator[tuple[str, Any]]:
+    """For each sheet, yield ("sheet", (name, is visible, area in cells)) and then its "rows" messages."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))

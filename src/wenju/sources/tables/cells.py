@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from wenju.sources.dates import date_in
 from wenju.sources.tables.figures import possible_marks
+from wenju.sources.values import BLANKS
 
 Cells = list[Any]
+# A row's number as the user sees it, and its cells.
 Row = tuple[int, Cells]
-"""A row's number as its user sees it, and its cells."""
-BLANKS = "\0\x1a \t\r\n\xa0\u3000"
+# A row that starts with one of these words may be the table's total.
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
 _DATE_AND_TIME = re.compile(r"[\d\s:/.+_TZAPM年月日时分秒-]{6,40}")
 
@@ -18,8 +19,8 @@ _DATE_AND_TIME = re.compile(r"[\d\s:/.+_TZAPM年月日时分秒-]{6,40}")
 class Sheet(NamedTuple):
     name: str
     visible: bool
+    # This counts the rows that are not empty.
     height: int
-    """How many rows are not empty."""
     rows: Iterator[Row]
 
 
@@ -28,12 +29,12 @@ def is_blank(cell: Any) -> bool:
 
 
 def is_figure(cell: Any) -> bool:
-    """A number or a date."""
+    """Whether the cell holds a number or a date."""
     return bool(possible_marks(cell) or (_DATE_AND_TIME.fullmatch(str(cell)) and date_in(str(cell))))
 
 
 def pattern_of(cell: Any) -> str:
-    """The same for cells that differ only in their digits, as ids do."""
+    """The cell with 0 for each run of digits, so that ids such as A17 and A203 have the same pattern."""
     return re.sub(r"\d+", "0", str(cell))
 
 
@@ -42,7 +43,7 @@ def filled(cells: Cells) -> Cells:
 
 
 def extent(cells: Cells) -> int:
-    """The position of the last cell that is not blank, from 1."""
+    """The row's length without the blank cells at its end."""
     position = len(cells)
     while position and is_blank(cells[position - 1]):
         position -= 1
@@ -55,6 +56,7 @@ def column_of(rows: Sequence[Cells], position: int) -> Cells:
 
 
 def holds_figures(column: Cells) -> bool:
+    """Whether most of the cells are numbers or dates."""
     return 2 * sum(map(is_figure, column)) > len(column)
 
 

@@ -1,4 +1,4 @@
-"""Which column is which."""
+"""Finds columns by name, and tells which one holds the text."""
 
 import re
 import unicodedata
@@ -21,9 +21,16 @@ _USUAL_NAMES = (
 )
 # Addresses, paths, hashes, numbers and dates, however long, are not prose.
 _NOT_PROSE = re.compile(r"\w+://\S+|(?=.*[\d/@_])[!-~]+|[\d\s:/.,+%年月日时分秒TZ-]+")
+_LONGEST_NAME = 39  # A longer cell is no usual name, and need not be folded to find that out.
+_NAME_SHOWN = 40  # A message shows this many characters of a name.
+_PROSE_SAMPLED = 200  # A cell's share of letters is estimated from this many characters.
+# A column with a name such as "comment" is not the text if another has over this many times its prose.
+_OUTWEIGHS_A_NAME = 4
+_CLEAR_LEAD = 2  # The text column must have this many times the prose of the next candidate.
 
 
 def folded(name: object) -> str:
+    """The name in a form that ignores case, full-width letters and outer spaces."""
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
@@ -32,10 +39,12 @@ def is_text_name(name: object) -> bool:
 
 
 def is_usual_name(cell: object) -> bool:
-    return isinstance(cell, str) and len(cell) < 40 and folded(cell) in _USUAL_NAMES
+    """Whether the cell is a common column name, such as "id", "title" or "正文"."""
+    return isinstance(cell, str) and len(cell) <= _LONGEST_NAME and folded(cell) in _USUAL_NAMES
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:
+    """The header's names, with a blank one as column3, say, and a repeated one as name_3."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
         name = cell.strip() or f"column{position}"
@@ -59,13 +68,14 @@ def require_column(name: str, columns: Sequence[str], option: str) -> str:
 
 
 def listed(columns: Sequence[str], most: int = 20) -> str:
-    shown = ", ".join(" ".join(column.split())[:40] for column in columns[:most])
+    """The names as one short line for a message."""
+    shown = ", ".join(" ".join(column.split())[:_NAME_SHOWN] for column in columns[:most])
     return shown + (f" and {len(columns) - most} more" if len(columns) > most else "")
 
 
 def _letters_of_prose(text: str) -> int:
-    """Estimated from its opening."""
-    opening = text.strip()[:200]
+    """About how many letters the text has, or 0 if it is an address, a code or a number."""
+    opening = text.strip()[:_PROSE_SAMPLED]
     if not opening or _NOT_PROSE.fullmatch(opening):
         return 0
     return len(text) * sum(map(str.isalpha, opening)) // len(opening)
@@ -83,9 +93,12 @@ def obvious_text_column(sample: Sequence[dict[str, Any]], columns: Sequence[str]
     for counted in (list, set):  # If none stands out, count a repeated value, such as a label, just once.
         prose = {column: sum(map(_letters_of_prose, counted(texts[column]))) for column in columns}
         most = max(prose.values(), default=0)
-        # A name such as "comment" doesn't make the text of a column that is nearly empty beside another.
-        named = [c for c in filter(is_text_name, columns) if 4 * prose[c] >= most or folded(c) == "text"]
+        named = [
+            c
+            for c in filter(is_text_name, columns)
+            if _OUTWEIGHS_A_NAME * prose[c] >= most or folded(c) == "text"
+        ]
         ranked = sorted(named or columns, key=prose.__getitem__, reverse=True)
-        if len(ranked) == 1 or (ranked and prose[ranked[0]] >= max(1, 2 * prose[ranked[1]])):
+        if len(ranked) == 1 or (ranked and prose[ranked[0]] >= max(1, _CLEAR_LEAD * prose[ranked[1]])):
             return ranked[0]
     raise InputError(f"no column is clearly the text: give --text-column one of {listed(columns)}")

@@ -13,6 +13,7 @@ _FIGURE = re.compile(
     r"(?:(?P<unit>[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千)(?P<rest>\d{1,4}[万萬千])?[人次个件户台股吨]?)?[€元]?(?P<last_sign>-?)(?(open)\))",
     re.ASCII,
 )
+# For each decimal mark, this matches digits in which the other mark only groups the thousands.
 _WELL_FORMED = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:\{group}\d{{2,3}})*\{group}\d{{3}})(?:\{mark}\d*)?")
     for mark, group in (".,", ",.")
@@ -24,12 +25,14 @@ _RATING = re.compile(
     re.IGNORECASE,
 )
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "?", "/"})
+_LONGEST_FIGURE = 99  # A longer cell is text, and is not searched.
 
 
 def _parts(cell: str) -> re.Match[str] | None:
+    """The match of _FIGURE, if any. A leading apostrophe is how Excel marks a number kept as text."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return _FIGURE.fullmatch(cell.strip().removeprefix("'")) if len(cell) < 100 else None
+    return _FIGURE.fullmatch(cell.strip().removeprefix("'")) if len(cell) <= _LONGEST_FIGURE else None
 
 
 def _digits(parts: re.Match[str]) -> str:
@@ -49,12 +52,12 @@ def possible_marks(cell: Any) -> list[str]:
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
-    """The mark that the first telling cell shows: 1,5 tells, 1,500 does not."""
+    """The decimal mark of the first cell that can be read in only one way: 1,5 can, but 1,500 cannot."""
     return next((marks[0] for marks in map(possible_marks, cells) if len(marks) == 1), None)
 
 
 def numbers_in(cells: Sequence[str]) -> list[float]:
-    """A column's cells as numbers or ratings, or NaN. An open decimal mark is the column's."""
+    """Each cell of a column as a number or a rating, or NaN. 1,500 is read by the other cells' mark."""
     usual = decimal_mark(cells) or "."
     numbers = (number_in(cell, decimal_mark([cell]) or usual) for cell in cells)
     return [
@@ -64,24 +67,30 @@ def numbers_in(cells: Sequence[str]) -> list[float]:
 
 
 def _rating_in(cell: str) -> float:
-    """Such as 4 stars, 4/5, 四星 or ★★★★☆."""
+    """The number in a rating such as 4 stars, 4/5, 四星 or ★★★★☆, or NaN."""
     if not (match := _RATING.fullmatch(cell)):
         return math.nan
     digits, numeral, stars = match.groups()
-    return float(digits or (len(stars) if stars else "一二三四五".index(numeral) + 1))
+    if numeral:
+        return float("一二三四五".index(numeral) + 1)
+    return float(digits or len(stars))
 
 
 def number_in(cell: Any, mark: str) -> float:
-    """NaN if the cell holds no number."""
+    """The cell's number when `mark` is the decimal mark, or NaN if it holds none."""
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, int | float) else math.nan
     parts = _parts(cell)
-    if parts is None or not _WELL_FORMED[mark].fullmatch(digits := _digits(parts)):
+    if parts is None:
+        return math.nan
+    digits = _digits(parts)
+    if not _WELL_FORMED[mark].fullmatch(digits):
         return math.nan
     digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
-    exponent = int((parts["exponent"] or "e0")[1:]) - 2 * bool(parts["percent"])
+    exponent = int(parts["exponent"][1:]) if parts["exponent"] else 0
+    if parts["percent"]:
+        exponent -= 2
     exponent += sum(_POWERS[unit] for unit in parts["unit"] or "")
     size = float(f"{digits}e{exponent}") + (number_in(parts["rest"], mark) if parts["rest"] else 0)
-    return (
-        -size if parts["open"] or parts["sign"] == "-" or parts["late_sign"] or parts["last_sign"] else size
-    )
+    is_negative = parts["open"] or parts["sign"] == "-" or parts["late_sign"] or parts["last_sign"]
+    return -size if is_negative else size

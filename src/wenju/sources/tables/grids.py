@@ -4,42 +4,46 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from wenju.runtime.errors import InputError, UsageError
 from wenju.sources.decoding import opened
-from wenju.sources.files import archives, kinds
+from wenju.sources.files import kinds, shapes
 from wenju.sources.files.names import readable
 from wenju.sources.formats import damaged
 from wenju.sources.items import ReadOptions, Skipped
 from wenju.sources.limits import Budget, peekable
 from wenju.sources.origin import Origin
 from wenju.sources.tables.columns import distinct_names
-from wenju.sources.tables.delimited import delimited_table
-from wenju.sources.tables.number_rows import columns_of
-from wenju.sources.tables.table import Table
-from wenju.sources.tables.workbooks import is_workbook, workbook_tables
 from wenju.sources.values import plain
+
+if TYPE_CHECKING:
+    from wenju.sources.tables.table import Table
 
 
 class Grid(NamedTuple):
+    """A table's cells by column, before any is read as a number."""
+
     source: str
     cells: dict[str, list[Any]]
+    # These number the rows as the user sees them in the file, for use in messages.
     row_numbers: Sequence[int]
     notes: list[str]
     separator: str = ""
     skipped: Sequence[Skipped] = ()
+    # These columns hold only stray cells beside the table.
     margin: Sequence[str] = ()
-    """The columns of stray cells beside the table."""
 
 
 def numbered_columns(count: int) -> list[str]:
+    """The names for columns that have none: column1, column2 and so on."""
     return distinct_names([""] * count)
 
 
 def load_grid(source: Any, encoding: str | None, asked_for: Sequence[str]) -> Grid | np.ndarray:
+    """Load a path, "-", a DataFrame or an array. An array or a .npy file comes back as a 2-D array."""
     if isinstance(source, Grid):
         return source
     if hasattr(source, "itertuples"):
@@ -82,12 +86,17 @@ def _from_frame(frame: Any) -> Grid:
 
 
 def _from_stream(stream: io.BufferedReader, origin: Origin, asked_for: Sequence[str]) -> Grid | np.ndarray:
+    # Runs on texts import this module too, and must not pay for the readers of tables.
+    from wenju.sources.files.archives import decompressed
+    from wenju.sources.tables.delimited import delimited_table
+    from wenju.sources.tables.workbooks import workbook_tables
+
     kind = kinds.kind_by_content(stream.peek())
     if stream.peek().startswith(np.lib.format.MAGIC_PREFIX):
         return _checked(np.lib.format.read_array(stream, allow_pickle=False))
     if kind == "compressed":
-        return _from_stream(*archives.decompressed(stream, origin), asked_for)
-    if is_workbook(stream.peek()) or kinds.kind_by_name(origin.name) == "workbook":
+        return _from_stream(*decompressed(stream, origin), asked_for)
+    if shapes.is_workbook(stream.peek()) or kinds.kind_by_name(origin.name) == "workbook":
         tables = list(workbook_tables(stream, origin, asked_for).values())
     elif kind == "text" and kinds.kind_by_name(origin.name) not in ("json", "jsonl"):
         tables = [delimited_table(stream, origin, asked_for, spaces=True)]
@@ -96,7 +105,10 @@ def _from_stream(stream: io.BufferedReader, origin: Origin, asked_for: Sequence[
     return _from_tables(tables, origin.name)
 
 
-def _from_tables(tables: list[Table], source: str) -> Grid:
+def _from_tables(tables: list["Table"], source: str) -> Grid:
+    """Join the tables, such as a workbook's sheets, one below the other."""
+    from wenju.sources.tables.number_rows import columns_of
+
     parts = [columns_of(table) for table in tables]
     numbers = [number for part in parts for number in part.row_numbers]
     if not numbers:

@@ -8,34 +8,27 @@ import orjson
 from wenju.runtime.errors import InputError
 from wenju.sources.items import Note, Skipped
 from wenju.sources.tables.columns import distinct_names, find_column, is_usual_name
-from wenju.sources.tables.records import Record
+from wenju.sources.tables.records import Record, as_record
 from wenju.sources.tables.table import table_of
 from wenju.sources.values import as_text
 
-_MOST_FIELDS = 50  # An object with more texts than this is a collection by id, not one record.
-
-
-def as_record(value: Any) -> Record:
-    if value is None or isinstance(value, str):
-        return {"text": value or ""}
-    if not isinstance(value, dict):
-        raise InputError("neither a JSON object nor a text: write each record as an object")
-    if not value:
-        raise InputError("an empty object")
-    return value
+# An object with more texts than this is a collection by id, not one record.
+_MOST_FIELDS = 50
 
 
 def records_in(
     value: Any, source: str, asked_for: Sequence[str], notes: list[Note]
 ) -> Iterator[Record | Skipped]:
-    """Adds to `notes` what it had to decide."""
+    """The records in a JSON value. If it has to choose a key, it says so in `notes`."""
     if not isinstance(value, dict):
         yield from _listed(value if isinstance(value, list) else [value], source, asked_for, notes)
     elif records := _split_layout(value) or _labelled_layout(value, asked_for):
         yield from _listed(records, source, asked_for, notes)
     elif key := _key_of_records(value):
-        # {"train": [...], "test": [...]}: a list of other records is not passed over in silence.
-        keys = [name for name in value if name == key or _fields(value[name]) == _fields(value[key]) != set()]
+        # Lists with the same fields are joined, as in {"train": [...], "test": [...]}. Other lists of records
+        # are reported as skipped.
+        fields = _fields(value[key])
+        keys = [name for name in value if name == key or (fields and _fields(value[name]) == fields)]
         notes.append(Note(f"Read the records under the JSON key {' and '.join(map(repr, keys))}."))
         for name, inner in value.items():
             if name in keys:
@@ -48,13 +41,14 @@ def records_in(
 
 
 def _fields(value: Any) -> set[str]:
-    """The first record's, if this is a list of records."""
+    """The keys of the first record if the value is a list of records, or else an empty set."""
     return set(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else set()
 
 
 def _listed(
     values: list[Any], source: str, asked_for: Sequence[str], notes: list[Note]
 ) -> Iterator[Record | Skipped]:
+    """The records in a list of objects, of texts, or of rows."""
     if values and all(isinstance(value, list) for value in values):
         table = table_of(enumerate(values, 1), source, asked_for)
         notes += table.notes
@@ -68,7 +62,11 @@ def _listed(
 
 
 def _split_layout(value: Record) -> list[Any]:
-    """{"columns": [...], "data": [[...], ...]}, a Series of that form, or {"schema": ..., "data": [...]}."""
+    """The records in pandas' "split" or "table" layout, or an empty list if it is neither.
+
+    These are {"columns": [...], "data": [[...], ...]}, the same for a Series, and {"schema": ..., "data":
+    [...]}.
+    """
     data, columns = value.get("data"), value.get("columns")
     if not isinstance(data, list):
         return []
@@ -86,7 +84,10 @@ def _split_layout(value: Record) -> list[Any]:
 
 
 def _labelled_layout(value: Record, asked_for: Sequence[str]) -> list[Record]:
-    """Lists by column, texts by row label, or objects either by column or by row label."""
+    """The records in an object that is keyed by column or by row label, or an empty list if it is not.
+
+    Its values may be a list for each column, a text for each row, or an object for each column or row.
+    """
     inner = list(value.values())
 
     def has_names(keys: Any) -> bool:
@@ -104,12 +105,14 @@ def _labelled_layout(value: Record, asked_for: Sequence[str]) -> list[Record]:
     labels = list(dict.fromkeys(label for cells in inner for label in cells))
     if not set(labels).intersection(*inner):
         return []
+    # Keys are likelier to be row labels if they are numbers, then if none is a column name, then if many.
     outer_rows = (all(map(str.isdecimal, value)), not has_names(value), len(value))
     inner_rows = (all(map(str.isdecimal, labels)), not has_names(labels), len(labels))
     if outer_rows[0] and inner_rows[0]:  # The columns have no names, and are numbered too.
         by_row = len(value) > len(labels)
     elif len(value) == 1 and not inner_rows[0] and any(isinstance(v, dict | list) for v in inner[0].values()):
-        return []  # A wrapper.
+        # The single key only wraps the real content.
+        return []
     else:
         by_row = outer_rows > inner_rows or any(len(cells) < len(labels) for cells in inner)
     if by_row:
@@ -118,7 +121,10 @@ def _labelled_layout(value: Record, asked_for: Sequence[str]) -> list[Record]:
 
 
 def _indexed(labels: list[Any], records: list[Record]) -> list[Record]:
-    """Row labels become the ids, numbers a column named index, and 0, 1, 2 nothing."""
+    """The records with their row labels: as "id", or as "index" if they are numbers or there is an id.
+
+    The labels 0, 1, 2 and so on say nothing, and are dropped.
+    """
     texts = list(map(as_text, labels))
     if texts == list(map(str, range(len(texts)))):
         return records
@@ -136,6 +142,5 @@ def _key_of_records(wrapper: Record) -> str | None:
         return None
     if isinstance(value, dict):
         return key if _split_layout(value) or _key_of_records(value) else None
-    return (
-        key if isinstance(value, list) and (len(wrapper) == 1 or isinstance(value[0], dict | list)) else None
-    )
+    holds_records = isinstance(value, list) and (len(wrapper) == 1 or isinstance(value[0], dict | list))
+    return key if holds_records else None

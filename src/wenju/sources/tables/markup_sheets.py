@@ -15,10 +15,15 @@ from wenju.sources.tables.unpacking import plain_cell
 
 _SPREADSHEET = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _VISIBLE = ".//{urn:schemas-microsoft-com:office:excel}Visible"
-_MOST_COLUMNS = 16_384  # Excel's own limit.
-_CELL_BYTES = 8  # What a cell that is only implied, by a span or an index, takes in memory.
+# This is Excel's own limit.
+_MOST_COLUMNS = 16_384
+# A cell that is only implied, by a span or an index, takes this much memory.
+_CELL_BYTES = 8
 _LINE_BREAKS = frozenset({"br", "p", "div", "li"})
-_BREAK = "\0"  # Stands for <br> while the line ends of the markup are folded into spaces.
+# This stands for <br> while the line ends of the markup are folded into spaces.
+_BREAK = "\0"
+_LONGEST_COUNT = 9  # A span or an index with more digits is nonsense, and is ignored.
+_LONGEST_NUMBER = 17  # A longer number is an id, which a float would round.
 
 
 def markup_sheets(text: str, budget: Budget) -> list[Sheet]:
@@ -42,11 +47,14 @@ def _sheet(name: str, visible: bool, rows: list[Row]) -> Sheet:
 
 
 def _count(written: str | None, default: int) -> int:
-    return int(written) if written and written.isdecimal() and len(written) < 10 else default
+    """The whole number in an attribute such as colspan, or `default` if there is none."""
+    return int(written) if written and written.isdecimal() and len(written) <= _LONGEST_COUNT else default
 
 
 def _pad(cells: Cells, length: int, budget: Budget) -> None:
-    if (missing := min(length, _MOST_COLUMNS) - len(cells)) > 0:
+    """Add empty cells until the row has this length, and charge them to the budget."""
+    missing = min(length, _MOST_COLUMNS) - len(cells)
+    if missing > 0:
         budget.spend(_CELL_BYTES * missing)
         cells += [""] * missing
 
@@ -79,8 +87,8 @@ def _xml_cells(row: ElementTree.Element, budget: Budget) -> Cells:
         _pad(cells, _count(_attribute(cell, "Index"), 0) - 1, budget)
         data = cell.find(_SPREADSHEET + "Data")
         value: Any = "" if data is None else "".join(data.itertext())
-        if data is not None and _attribute(data, "Type") == "Number" and len(value) < 18:
-            with suppress(ValueError):  # A longer one is an id, which a float would round.
+        if data is not None and _attribute(data, "Type") == "Number" and len(value) <= _LONGEST_NUMBER:
+            with suppress(ValueError):
                 value = plain_cell(float(value))
         cells.append(value)
         _pad(cells, len(cells) + _count(_attribute(cell, "MergeAcross"), 0), budget)
@@ -90,10 +98,11 @@ def _xml_cells(row: ElementTree.Element, budget: Budget) -> Cells:
 @dataclass
 class _HtmlTable:
     rows: list[Row] = field(default_factory=list)
+    # For a column under a cell with `rowspan`, this gives the last row that the cell covers.
     covered: dict[int, int] = field(default_factory=dict)
-    """For a column under a cell with `rowspan`, the last row that the cell covers."""
+    # These are the pieces of the open cell's text, or None between cells.
     text: list[str] | None = None
-    """The pieces of the open cell."""
+    # This is the open cell's place in its row.
     position: int = 0
 
 

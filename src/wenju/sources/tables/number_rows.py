@@ -10,7 +10,8 @@ from wenju.sources.tables.figures import is_missing
 from wenju.sources.tables.table import Table
 
 _SUBTOTALS = frozenset({"subtotal", "Subtotal", "SUBTOTAL", "小计", "小計", "合计", "合計"})
-_LONGEST_NAME = 12  # A lone cell that is longer is a footnote, not the name of a row without its figure.
+# A lone cell that is longer is a footnote, not the name of a row without its figure.
+_LONGEST_NAME = 12
 _REMARK = "a remark, without numbers"
 
 
@@ -21,6 +22,7 @@ class Columns(NamedTuple):
 
 
 def columns_of(table: Table) -> Columns:
+    """The table's data rows, as columns. Remarks and totals are skipped, each with its reason."""
     width = len(table.columns)
     numbers: list[int] = []
     flat: Cells = []  # One list for all rows spares the garbage collector.
@@ -50,6 +52,7 @@ def columns_of(table: Table) -> Columns:
 
 
 def _margin_cells(table: Table, number: int, cells: Cells) -> dict[str, Any]:
+    """The cells of a row that lie beyond the table's columns, by name."""
     width = len(table.columns)
     if table.separator and is_figure(cells[width]):  # The cells may have shifted, as by an unquoted 1,234.
         raise InputError(
@@ -60,7 +63,7 @@ def _margin_cells(table: Table, number: int, cells: Cells) -> dict[str, Any]:
 
 
 def _other_rows(flat: Cells, width: int) -> dict[int, str]:
-    """Why a row is no data, by its place."""
+    """For each row that is not data, its place and the reason. `flat` holds all the cells, row by row."""
 
     def row(place: int) -> Cells:
         return flat[place * width : (place + 1) * width]
@@ -69,8 +72,11 @@ def _other_rows(flat: Cells, width: int) -> dict[int, str]:
     first = next((place for place in places if any(map(is_figure, row(place)))), None)
     if first is None:
         return {}
-    reasons = {0: _REMARK} if first and not filled(row(0)[:1]) else {}  # Units, under the header.
-    # Among rows of one figure each, a name alone more likely lacks its figure, which is an error.
+    reasons = {}
+    if first > 0 and not filled(row(0)[:1]):  # A row without a name or figures gives the columns' units.
+        reasons[0] = _REMARK
+    # If each row has just one figure, a short name by itself is a row that lacks it. That is left to be
+    # reported as an error.
     several = sum(map(is_figure, row(first))) > 1
     for place, last in enumerate(flat[width - 1 :: width]):
         if last == "" or place < first:
@@ -79,6 +85,7 @@ def _other_rows(flat: Cells, width: int) -> dict[int, str]:
                 reasons[place] = _REMARK
     end = next(place for place in reversed(places) if place not in reasons)
     reasons |= {place: "a subtotal" for place, name in enumerate(flat[::width]) if name in _SUBTOTALS}
-    if end and any(folded(cell).rstrip(":").replace(" ", "") in TOTALS for cell in filled(row(end))[:1]):
+    label = next(iter(filled(row(end))), "")
+    if end > 0 and folded(label).rstrip(":").replace(" ", "") in TOTALS:
         reasons[end] = "the total"
     return reasons

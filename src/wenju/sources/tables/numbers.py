@@ -18,28 +18,32 @@ from wenju.sources.tables.figures import decimal_mark, is_missing, number_in, po
 from wenju.sources.tables.grids import Grid, load_grid, numbered_columns
 from wenju.sources.values import as_text
 
+# Matches the end of a name such as user_id, userId or 订单编号.
 _ID_ENDING = re.compile(r"(?:[_ .-](?i:id|no\.?)|[a-z]I[Dd]|[^ -~](?i:id)|编号|编码|代码|号码)$")
 _CLASS_NAMES = frozenset({"label", "class", "cluster", "标签", "类别"})
 _ZERO_PADDED = re.compile(r"0\d+")
-_SAMPLE = 200
+# A column's kind and decimal mark are first judged from about this many cells.
+_SAMPLE_CELLS = 200
+# These are two of the reasons that the user is given for leaving a column out.
 _TEXT, _ID = "not numbers", "an id"
+_FEWEST_COUNTING = 4  # In fewer rows, values such as 1, 2, 3 may be data and not an index.
 
 
 class NumberTable(NamedTuple):
+    # The rows' distinct names, which are numbers from 1 if the table has none.
     names: list[str]
-    """Distinct row names; numbers from 1 if the table has none."""
     columns: list[str]
+    # Finite floats, of shape (len(names), len(columns)).
     values: np.ndarray
-    """Finite floats, of shape (len(names), len(columns))."""
+    # Every column as it was read. It is empty for an array, which holds nothing but numbers.
     fields: dict[str, list[Any]]
-    """Every column as it was read. Empty for an array, which holds nothing but numbers."""
     notes: list[str]
+    # Titles, remarks, totals, and the rows of sheets that were left out.
     skipped: list[Skipped]
-    """Titles, remarks, totals, and the rows of sheets that were left out."""
+    # The names of the rows that --where left out.
     left_out: Sequence[str] = ()
-    """The names of the rows that --where left out."""
+    # With --where, whether each row of the whole table was kept.
     kept: np.ndarray | None = None
-    """With --where, for each row of the whole table, whether it is here."""
 
 
 def read_table(
@@ -70,7 +74,7 @@ def _cells_of(grid: Grid | np.ndarray, name: str) -> list[Any]:
 
 
 def _kept_names(names: list[str], kept: np.ndarray | None) -> tuple[list[str], list[str]]:
-    """Of the rows that are kept, and of the rest. Rows keep the names that they have in the whole table."""
+    """The names of the rows that are kept, and those of the rest."""
     return (names, []) if kept is None else ([*compress(names, kept)], [*compress(names, ~kept)])
 
 
@@ -88,8 +92,11 @@ def _from_array(
     values = np.ascontiguousarray(
         values, np.float32 if values.dtype in (np.float16, np.float32) else np.float64
     )
-    if not np.isfinite(values).all(where=True if kept is None else kept[:, None]):
-        row, column = np.argwhere(~np.isfinite(values) & (kept is None or kept[:, None]))[0]
+    is_usable = np.isfinite(values)
+    if kept is not None:
+        is_usable[~kept] = True  # A row that --where leaves out may hold anything.
+    if not is_usable.all():
+        row, column = np.argwhere(~is_usable)[0]
         raise InputError(
             f"row {row + 1}, {used[column]} is {values[row, column]}: fill it in or remove the row"
         )
@@ -112,14 +119,16 @@ def _from_grid(
         raise InputError(f"no column holds numbers to cluster: give --columns some of {listed(every)}")
     naming = naming or _naming_column(grid, reasons, used)
     notes = [*grid.notes, f"Columns used: {listed(used)}."]
-    reasons |= {naming: "names the rows"} if naming else {}
+    if naming:
+        reasons[naming] = "names the rows"
     if left_out := [f"{c[:20]} ({reasons[c] or 'not asked for'})" for c in every if c not in used]:
         notes.append(f"Columns left out: {listed(left_out)}.")
-    marks = {column: decimal_mark(grid.cells[column][:_SAMPLE]) for column in used}
+    marks = {column: decimal_mark(grid.cells[column][:_SAMPLE_CELLS]) for column in used}
     usual_mark = next(filter(None, marks.values()), None)
     every_name = _row_names(grid.cells[naming] if naming else None, len(grid.row_numbers), notes)
     names, others = _kept_names(every_name, kept)
-    if kept is not None:  # before the numbers are read, so that --where can leave out rows with blanks
+    # Rows are dropped before the numbers are read, so that --where can leave out rows with blanks.
+    if kept is not None:
         cells = {column: [*compress(cells, kept)] for column, cells in grid.cells.items()}
         grid = grid._replace(cells=cells, row_numbers=[*compress(grid.row_numbers, kept)])
     values = np.column_stack([_numbers(grid, column, marks[column], usual_mark, notes) for column in used])
@@ -127,7 +136,8 @@ def _from_grid(
 
 
 def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
-    sample = [cell for cell in cells[:: max(1, len(cells) // _SAMPLE)] if not is_missing(cell)]
+    """The reason not to cluster by this column, or "" if it is a feature."""
+    sample = [cell for cell in cells[:: max(1, len(cells) // _SAMPLE_CELLS)] if not is_missing(cell)]
     sample = sample or [cell for cell in cells if not is_missing(cell)]
     if not sample:
         return "empty"
@@ -141,8 +151,10 @@ def _why_no_feature(column: str, cells: list[Any], every: list[str]) -> str:
         return _ID
     if column != every[0] or column not in ("column1", "Unnamed: 0"):
         return ""
-    # The one column without a name is an index; among columns that all lack one, only a running number is.
-    return _ID if every != numbered_columns(len(every)) or (len(cells) > 3 and _counts_up(cells)) else ""
+    # A first column without a name is an index if others have names. If none has, it must also count up.
+    if every != numbered_columns(len(every)):
+        return _ID
+    return _ID if len(cells) >= _FEWEST_COUNTING and _counts_up(cells) else ""
 
 
 def holds_codes(column: str, cells: Iterable[str]) -> bool:
@@ -155,11 +167,16 @@ def _is_id_name(column: str) -> bool:
 
 
 def _counts_up(cells: list[Any]) -> bool:
+    """Whether the cells are a running number from 0 or 1."""
     return any(all(str(cell) == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def _naming_column(grid: Grid, reasons: dict[str, str], used: list[str]) -> str | None:
-    """A text column before the numbers, unless it repeats itself and there is a name or an id column."""
+    """The column that names the rows, if any.
+
+    It is the first text column before the numbers. If that repeats values, a name or id column is
+    preferred.
+    """
     every = list(grid.cells)
     leading = every[: min(map(every.index, used))]
     text = next((column for column in leading if reasons[column] == _TEXT), None)
@@ -172,6 +189,7 @@ def _naming_column(grid: Grid, reasons: dict[str, str], used: list[str]) -> str 
 
 
 def _row_names(labels: list[Any] | None, rows: int, notes: list[str]) -> list[str]:
+    """Distinct names from the labels. A row without a label is named by its number."""
     if labels is None:
         return list(map(str, range(1, rows + 1)))
     unique = UniqueIds()
@@ -185,10 +203,15 @@ def _row_names(labels: list[Any] | None, rows: int, notes: list[str]) -> list[st
 def _numbers(
     grid: Grid, column: str, mark: str | None, usual_mark: str | None, notes: list[str]
 ) -> np.ndarray:
+    """A column as floats. A cell that is no finite number is an error that names its row.
+
+    `mark` is the decimal mark that the column's first cells show, and `usual_mark` is that of other
+    columns.
+    """
     cells = grid.cells[column]
-    if not mark and (
-        doubtful := next((c for c in cells if isinstance(c, str) and ("," in c or "." in c)), None)
-    ):
+    with_marks = (cell for cell in cells if isinstance(cell, str) and ("," in cell or "." in cell))
+    doubtful = None if mark else next(with_marks, None)
+    if doubtful:
         mark = decimal_mark(cells) or usual_mark
         if not mark:
             mark = "," if grid.separator == ";" and "," in doubtful else "."
@@ -203,7 +226,8 @@ def _numbers(
             values = np.array(cells, dtype=np.float64)
     if values is None or values.ndim != 1:
         values = np.array([number_in(cell, mark or ".") for cell in cells])
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
+    bad = np.flatnonzero(~np.isfinite(values))
+    if len(bad):
         shown = as_text(cells[bad[0]]).strip()[:40]
         fault = f"holds {shown!r}, which is not a number like the others" if shown else "is blank"
         others = f" (and {len(bad) - 1} more in this column)" if len(bad) > 1 else ""

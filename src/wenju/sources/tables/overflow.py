@@ -14,11 +14,15 @@ from wenju.sources.tables.cells import (
 )
 from wenju.sources.tables.columns import is_text_name
 
-_NEARLY_ALL = 0.9  # When this share of the rows has one more cell than the header, it is an unnamed column.
+# When this share of the rows has more cells than the header, the extra ones are unnamed columns.
+_NEARLY_ALL = 0.9
 
 
 def length_without_prose(cells: Cells) -> int:
-    """The row's length if a separator with a space after it is punctuation, unless they all have one."""
+    """The row's length, not counting text that starts with a space, since that continues a sentence.
+
+    If every later cell starts with one, the file pads its separators, and they all count.
+    """
     length = sum(not cell.startswith(" ") or is_figure(cell) for cell in cells[1:]) + 1
     return length if length > 1 else len(cells)
 
@@ -34,6 +38,7 @@ class Overflow:
 
     @cached_property
     def text_position(self) -> int | None:
+        """The position of the column whose text may have been split, if there is one."""
         named = [position for position, name in enumerate(self.header) if is_text_name(name)]
         if len(named) == 1 and not self.regular:
             return named[0]
@@ -53,11 +58,12 @@ class Overflow:
             return cells
         end = start + len(cells) - self.length + 1
         pieces = cells[start:end]
-        if any(self.separator in piece for piece in pieces):  # Its writer knew to quote it.
+        # This cell was quoted, so the program that wrote the file quotes its separators.
+        if any(self.separator in piece for piece in pieces):
             return cells
         joined = [*cells[:start], self.separator.join(pieces), *cells[end:]]
         gain = self._likeness(joined, start + 1) - self._likeness(cells, start + 1)
-        # With nothing else to go by: prose has commas, but neither tabs, gaps nor bare figures.
+        # On a tie the pieces are joined if they look like prose, which has no tabs, gaps or bare figures.
         like_prose = (
             self.separator not in "\t " and not is_blank(pieces[1]) and not all(map(is_figure, pieces[1:]))
         )
@@ -65,13 +71,17 @@ class Overflow:
 
     def _likeness(self, cells: Cells, start: int) -> int:
         """How well the cells from `start` on suit their columns."""
-        return sum(
-            1 if figures and is_figure(cell) else -1 if figures else cell in values
-            for cell, (values, figures) in zip(cells[start:], self.columns[start:], strict=False)
-        )
+        score = 0
+        for cell, (values, are_figures) in zip(cells[start:], self.columns[start:], strict=False):
+            if are_figures:
+                score += 1 if is_figure(cell) else -1
+            elif cell in values:
+                score += 1
+        return score
 
 
 def _intended_length(header: Cells | None, sample: list[Cells]) -> int:
+    """How many cells a row has when none of its text is split."""
     lengths = Counter(map(length_without_prose, sample))
     commonest, count = max(lengths.items(), key=lambda item: (item[1], -item[0]))
     if header:
@@ -79,4 +89,5 @@ def _intended_length(header: Cells | None, sample: list[Cells]) -> int:
         return max(len(header), commonest if is_column else 0)
     if 2 * count > len(sample):
         return commonest
-    return min(lengths.keys() - {1}, default=commonest)  # The rows with no separator in their text.
+    # The shortest rows are those with no separator in their text.
+    return min(lengths.keys() - {1}, default=commonest)

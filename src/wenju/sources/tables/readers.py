@@ -1,27 +1,29 @@
-"""Tables whose rows are documents: CSV, workbooks and Parquet."""
+"""Reads CSV files and workbooks, in which each row is a document."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from wenju.runtime.errors import InputError
+from wenju.sources.files.shapes import is_workbook
 from wenju.sources.items import Item
 from wenju.sources.limits import peekable
 from wenju.sources.origin import Origin
 from wenju.sources.tables.delimited import delimited_table
-from wenju.sources.tables.parquet import parquet_records
 from wenju.sources.tables.records import NoRecordsError, read_records
 from wenju.sources.tables.table import Table
-from wenju.sources.tables.workbooks import is_workbook, workbook_tables
 
 
 def read_delimited(stream: Any, origin: Origin) -> Iterator[Item]:
     stream = peekable(stream)
-    if is_workbook(stream.peek()):  # Renamed, not converted.
+    # People rename a workbook to .csv without converting it.
+    if is_workbook(stream.peek()):
         return read_workbook(stream, origin)
     return _read_table(delimited_table(stream, origin, origin.options.text_columns), origin)
 
 
 def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:
+    from wenju.sources.tables.workbooks import workbook_tables
+
     tables = workbook_tables(stream, origin, origin.options.text_columns)
     if not tables:
         raise InputError("every visible sheet is empty: check that it is complete")
@@ -31,7 +33,8 @@ def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:
         try:
             yield from _read_table(table, origin._replace(prefix=prefix))
             found = True
-        except NoRecordsError:  # A month that has only its header so far.
+        # One sheet may hold only a header, as for a month that has not begun.
+        except NoRecordsError:
             yield from table.notes
     if not found:
         raise NoRecordsError
@@ -40,7 +43,3 @@ def read_workbook(stream: Any, origin: Origin) -> Iterator[Item]:
 def _read_table(table: Table, origin: Origin) -> Iterator[Item]:
     yield from read_records(table.records(), origin)
     yield from table.notes
-
-
-def read_parquet(stream: Any, origin: Origin) -> Iterator[Item]:
-    return read_records(parquet_records(stream, origin.budget), origin)

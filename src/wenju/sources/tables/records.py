@@ -1,4 +1,4 @@
-"""Records, from any source, to documents."""
+"""Turns records from any source into documents, choosing the text column and the id column."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -19,8 +19,10 @@ from wenju.sources.tables.columns import (
 from wenju.sources.values import as_text, plain
 
 Record = dict[str, Any]
-_SAMPLE = 200
-_SURELY_WITHIN_LIMIT = DOCUMENT_BYTES // 4  # A character takes four bytes at most.
+# The columns are chosen from this many records at the start.
+_SAMPLE_RECORDS = 200
+# A text with fewer characters need not be measured in bytes, since a character takes four at most.
+_SURELY_WITHIN_LIMIT = DOCUMENT_BYTES // 4
 
 
 class NoRecordsError(InputError):
@@ -28,20 +30,32 @@ class NoRecordsError(InputError):
         super().__init__(message)
 
 
+def as_record(value: Any) -> Record:
+    """A JSON object as it is, or a text as a record with one column."""
+    if value is None or isinstance(value, str):
+        return {"text": value or ""}
+    if not isinstance(value, dict):
+        raise InputError("neither a JSON object nor a text: write each record as an object")
+    if not value:
+        raise InputError("an empty object")
+    return value
+
+
 def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterator[Item]:
-    """`records` hold plain values only. The columns are chosen from the first few."""
+    """A document for each record, whose values must be plain (see `values.plain`). Skips pass through."""
     records = iter(records)
-    opening = list(islice(records, _SAMPLE))
+    opening = list(islice(records, _SAMPLE_RECORDS))
     while opening and all(isinstance(record, Skipped) for record in opening):
         yield from opening  # type: ignore[misc]
-        opening = list(islice(records, _SAMPLE))
+        opening = list(islice(records, _SAMPLE_RECORDS))
     sample = [record for record in opening if isinstance(record, dict)]
     if not sample:
         raise NoRecordsError
     columns = list(dict.fromkeys(chain.from_iterable(sample)))
     options, prefix = origin.options, origin.prefix
     chosen = tuple(require_column(name, columns, "--text-column") for name in options.text_columns)
-    if not chosen and all(usual := [find_column(name, columns) for name in options.usual_text_columns]):
+    usual = [find_column(name, columns) for name in options.usual_text_columns]
+    if not chosen and all(usual):
         chosen = tuple(filter(None, usual))
     if not chosen:
         chosen = (obvious_text_column(sample, columns),)
@@ -53,7 +67,8 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
         id_column = find_column(options.usual_id_column or "id", columns) or find_column("id", columns)
 
     only_column: Any = chosen[0] if len(chosen) == 1 else None
-    new, number = tuple.__new__, 0  # Twice as fast as calling Document.
+    # tuple.__new__ makes a Document twice as fast as calling the class does.
+    new, number = tuple.__new__, 0
     record: Any
     for record in chain(opening, records):
         if type(record) is Skipped:
@@ -61,20 +76,24 @@ def read_records(records: Iterable[Record | Skipped], origin: Origin) -> Iterato
             continue
         number += 1
         name = record.get(id_column)
-        name = "" if name is None else (name if type(name) is str else as_text(name)).strip()
+        if type(name) is not str:
+            name = "" if name is None else as_text(name)
+        name = name.strip()
         numbered = not name
         name = f"{prefix}{name or number}"
         text = record.get(only_column)
         if type(text) is str and len(text) < _SURELY_WITHIN_LIMIT:
             yield new(Document, (name, text, record, chosen, "", False, numbered))
         else:
-            yield (document := _joined(name, record, chosen)._replace(numbered=numbered))
+            document = _joined(name, record, chosen)._replace(numbered=numbered)
+            yield document
             text = document.text
         if "\ufffd" in text:
             yield from doubt_about(text, origin.name)
 
 
 def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:
+    """The slower way to make a document, for a text that is in several columns, is huge, or is no str."""
     values = [record.get(c if c in record else find_column(c, record) or c) for c in chosen]
     text = "\n".join(filter(None, map(as_text, values)))
     if len(text) >= _SURELY_WITHIN_LIMIT and len(text.encode()) > DOCUMENT_BYTES:
@@ -84,7 +103,7 @@ def _joined(name: str, record: Record, chosen: tuple[str, ...]) -> Document:
 
 
 def read_objects(objects: Any, origin: Origin) -> Iterator[Item]:
-    """Texts, dicts, or a pandas Series or DataFrame."""
+    """The documents in Python texts or dicts, or in a pandas Series or DataFrame."""
     if hasattr(objects, "itertuples"):
         if objects.index.name is not None and objects.index.name not in objects.columns:
             objects = objects.reset_index()

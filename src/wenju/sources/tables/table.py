@@ -1,10 +1,11 @@
-"""Rows of cells to a table, in which each row is the header, a record, or skipped with a reason."""
+"""Turns rows of cells into a table, in which each row is the header, a record, or skipped with a reason."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from wenju.runtime.notices import counted
 from wenju.sources.items import Note, Skipped
 from wenju.sources.tables.cells import (
     TOTALS,
@@ -22,31 +23,36 @@ from wenju.sources.tables.headers import first_full_row, header_position
 from wenju.sources.tables.overflow import Overflow
 from wenju.sources.values import as_text
 
+# A table's separator, header and width are judged from this many rows at the top.
 SAMPLE_ROWS = 100
 _TOTALS = {spelling for name in TOTALS for spelling in (name, name.title(), name.upper())}
-_LONGEST_TOTAL = max(map(len, _TOTALS))  # A longer cell need not be hashed.
-_RULE = re.compile(r"[-=+]{3,}|```\w*")  # Under a database's header, or around a table copied from a chat.
+# Checking a cell's length first spares hashing a long text.
+_LONGEST_TOTAL = max(map(len, _TOTALS))
+# Matches the line under a database's header, or the fence around a table that was copied from a chat.
+_RULE = re.compile(r"[-=+]{3,}|```\w*")
 
 
 class Table(NamedTuple):
     source: str
     columns: list[str]
+    # No row is blank, and each is at least as long as `columns`.
     rows: Iterator[Row | Skipped]
-    """Never blank, and at least as long as `columns`."""
+    # The list is complete only once `rows` has been read.
     notes: list[Note]
-    """Complete once `rows` has been read."""
     header: Row | None = None
     separator: str = ""
 
     def records(self) -> Iterator[dict[str, Any] | Skipped]:
+        """Yield each row as a dict by column. A row of totals is skipped."""
         columns, width = self.columns, len(self.columns)
         for row in self.rows:
             if type(row) is Skipped:
                 yield row
                 continue
             cells: Any = row[1]
+            first = cells[0]
             if (
-                type(first := cells[0]) is str
+                type(first) is str
                 and len(first) <= _LONGEST_TOTAL
                 and first in _TOTALS
                 and _only_figures(cells[1:])
@@ -65,7 +71,10 @@ class Table(NamedTuple):
 
 
 def table_of(rows: Iterable[Row], source: str, asked_for: Sequence[str] = (), separator: str = "") -> Table:
-    """`asked_for` are column names that the user gave. `separator` is what the cells were split at."""
+    """Find the titles and the header in the first rows, and return the table below them.
+
+    `asked_for` are the column names that the user gave. `separator` is what the cells were split at.
+    """
     rows = iter(rows)
     sample = list(islice((row for row in rows if extent(row[1])), SAMPLE_ROWS))
     if not sample:
@@ -74,7 +83,7 @@ def table_of(rows: Iterable[Row], source: str, asked_for: Sequence[str] = (), se
     position = header_position(opening, asked_for)
     header = None if position is None else opening[position]
     titles = _titles_without_header(opening) if position is None else position
-    start = titles + (header is not None)
+    start = titles if header is None else titles + 1
     overflow = Overflow(header, opening[start:], separator)
     width = max(extent(header or []), _columns_in_use([*map(overflow.mended, opening[start:])]))
 
@@ -82,7 +91,7 @@ def table_of(rows: Iterable[Row], source: str, asked_for: Sequence[str] = (), se
     if header is None:
         notes.append(Note(f"{source} seems to have no header, so its columns are column1 to column{width}."))
     elif titles:
-        notes.append(Note(f"{source}: left out {titles} row{'s' * (titles > 1)} above the header."))
+        notes.append(Note(f"{source}: left out {counted(titles, 'row')} above the header."))
     skipped = [Skipped(f"{source}:{number}", "a title above the table") for number, _ in sample[:titles]]
     body = _fitted(chain(sample[start:], rows), width, header, overflow, source)
     columns = distinct_names([as_text(cell) for cell in _padded(header or [], width)])
@@ -94,7 +103,10 @@ def _only_figures(cells: Cells) -> bool:
 
 
 def _titles_without_header(rows: list[Cells]) -> int:
-    """Short rows at the top are records, unless they have nothing where the others have their text."""
+    """How many rows at the top are titles, in a table without a header.
+
+    A short row is a title only if it fills one cell, and that is not in the column of the text.
+    """
     start = first_full_row(rows)
     text = wordiest_position(rows[start:])
     for position, row in enumerate(rows[:start]):
@@ -104,7 +116,7 @@ def _titles_without_header(rows: list[Cells]) -> int:
 
 
 def _columns_in_use(rows: list[Cells]) -> int:
-    """How far at least half of the rows reach."""
+    """The number of columns that at least half of the rows reach."""
     return sorted(map(extent, rows))[len(rows) // 2] if rows else 0
 
 
@@ -115,11 +127,16 @@ def _padded(cells: Cells, width: int) -> Cells:
 def _fitted(
     rows: Iterable[Row], width: int, header: Cells | None, overflow: Overflow, source: str
 ) -> Iterator[Row | Skipped]:
+    """Yield the rows mended and padded to `width`. Blank rows are dropped, and ruled lines skipped."""
     for row in rows:
         number, cells = row
         if cells == header:  # Files joined end to end repeat it.
             yield Skipped(f"{source}:{number}", "the header again")
-        elif len(cells) == width and (last.strip() > " " if type(last := cells[-1]) is str else last):
+            continue
+        # Most rows have the right length and end in a filled cell, and this quick test lets them through.
+        last = cells[-1] if cells and len(cells) == width else None
+        is_regular = last.strip() > " " if type(last) is str else last
+        if is_regular:
             yield row
         elif extent(cells) == 1 and _RULE.fullmatch(str(cells[0])):
             yield Skipped(f"{source}:{number}", "a ruled line")

@@ -17,8 +17,11 @@ from wenju.sources.tables.cells import Row, Sheet
 from wenju.sources.values import plain
 
 _CALAMINE = CappedParser(Path(__file__).with_name("calamine_child.py"))
-_CELL_BYTES = 4  # What a cell of the rectangle, even an empty one, adds to the file's expansion.
-_Batch = tuple[int, bool, bytes]  # As `calamine_child.packed` makes it.
+# Each cell of a sheet's rectangle, even an empty one, counts as this many unpacked bytes.
+_CELL_BYTES = 4
+# This is what `calamine_child.packed` returns.
+_Batch = tuple[int, bool, bytes]
+_EXACT_BELOW = 1e15  # Excel keeps 15 digits of a number.
 
 
 def unpacked_sheets(data: bytes, budget: Budget) -> list[Sheet]:
@@ -46,6 +49,7 @@ def unpacked_sheets(data: bytes, budget: Budget) -> list[Sheet]:
 
 
 def _rows(batches: list[_Batch]) -> Iterator[Row]:
+    """Yield the rows, freeing each batch once it is unpickled."""
     batches.reverse()
     while batches:
         _, is_all_text, rows = batches.pop()
@@ -57,6 +61,7 @@ def _rows(batches: list[_Batch]) -> Iterator[Row]:
 
 
 def plain_cell(cell: Any) -> Any:
-    if type(cell) is float and cell.is_integer() and abs(cell) < 1e15:  # A workbook has no integers.
+    """The cell as a plain value. A workbook stores every number as a float, so whole ones become ints."""
+    if type(cell) is float and cell.is_integer() and abs(cell) < _EXACT_BELOW:
         return int(cell)
     return plain(cell)

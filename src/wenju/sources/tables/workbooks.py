@@ -7,9 +7,10 @@ from itertools import chain
 from typing import Any
 
 from wenju.runtime.errors import InputError
-from wenju.sources.decoding import ascii_in, decode, encoding_of
+from wenju.sources.decoding import decode, encoding_of
 from wenju.sources.files import kinds
 from wenju.sources.files.archives import open_zip
+from wenju.sources.files.shapes import COMPOUND_FILE, ZIP, ascii_opening, is_workbook
 from wenju.sources.items import Note, Skipped
 from wenju.sources.limits import LOADED_BYTES, MB, peekable, read_whole
 from wenju.sources.origin import Origin
@@ -19,21 +20,10 @@ from wenju.sources.tables.columns import find_column, folded, listed
 from wenju.sources.tables.delimited import delimited_table
 from wenju.sources.tables.table import Table, table_of
 
-_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_HEAD = 4096
-_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|(?:html|head|meta|style|body|table|(?:\w+:)?workbook)\b)", re.I)
+_LONGEST_TAG = 4096  # A block of a sheet's XML is read this much further, so as not to end inside a tag.
 _ANY_TAG = re.compile(r"\s*<[!a-z]", re.I)
 _MIME = re.compile(r"\s*MIME-Version:", re.I)
 _CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
-
-
-def is_workbook(head: bytes) -> bool:
-    """Whether a file that starts so is a workbook of some kind, whatever its name."""
-    return head.startswith((_ZIP, _COMPOUND_FILE)) or bool(_MARKUP.match(_ascii(head)))
-
-
-def _ascii(head: bytes) -> str:
-    return ascii_in(head[:_HEAD])
 
 
 def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> dict[str, Table]:
@@ -43,11 +33,12 @@ def workbook_tables(stream: Any, origin: Origin, asked_for: Sequence[str]) -> di
     """
     stream = peekable(stream)
     head = stream.peek()
-    is_fragment = _ANY_TAG.match(_ascii(head)) and b"<tr" in head.lower()
-    if not (is_workbook(head) or is_fragment or _MIME.match(_ascii(head))):
+    is_fragment = _ANY_TAG.match(ascii_opening(head)) and b"<tr" in head.lower()
+    if not (is_workbook(head) or is_fragment or _MIME.match(ascii_opening(head))):
         if kinds.kind_by_content(head) != "text":
             raise InputError("damaged, or not a workbook: save it again")
-        return {"": delimited_table(stream, origin, asked_for)}  # Often exported under the name .xls.
+        # Many systems export CSV under the name .xls.
+        return {"": delimited_table(stream, origin, asked_for)}
     notes: list[Note] = []
     sheets = [sheet for sheet in _sheets(read_whole(stream, LOADED_BYTES), origin, notes) if sheet.height]
     sources = [f"{origin.name}[{sheet.name}]" if len(sheets) > 1 else origin.name for sheet in sheets]
@@ -60,9 +51,9 @@ def _sheets(data: bytes, origin: Origin, notes: list[Note]) -> list[Sheet]:
     from wenju.sources.tables.markup_sheets import markup_sheets
     from wenju.sources.tables.unpacking import unpacked_sheets
 
-    if not data.startswith((_ZIP, _COMPOUND_FILE)):
+    if not data.startswith((ZIP, COMPOUND_FILE)):
         return markup_sheets(_markup(data, origin, notes), origin.budget)
-    archive = open_zip(io.BytesIO(data), origin) if data.startswith(_ZIP) else None
+    archive = open_zip(io.BytesIO(data), origin) if data.startswith(ZIP) else None
     try:
         return unpacked_sheets(data, origin.budget)
     except OverLimitError as error:
@@ -73,8 +64,10 @@ def _sheets(data: bytes, origin: Origin, notes: list[Note]) -> list[Sheet]:
 
 
 def _markup(data: bytes, origin: Origin, notes: list[Note]) -> str:
+    """The text of a workbook that was saved as HTML, MHTML or XML."""
     pages = [data]
-    if _MIME.match(_ascii(data)):  # Excel's "single file web page".
+    # This is what Excel calls a "single file web page".
+    if _MIME.match(ascii_opening(data)):
         import email
 
         parts: Any = email.message_from_bytes(data.lstrip()).walk()
@@ -85,6 +78,7 @@ def _markup(data: bytes, origin: Origin, notes: list[Note]) -> str:
 def _chosen(
     sheets: list[tuple[Sheet, Table]], name: str, asked_for: Sequence[str], notes: list[Note]
 ) -> dict[str, Table]:
+    """The tables to read, by sheet name. A sheet with the columns `asked_for` wins over a longer one."""
     visible = [(sheet, table) for sheet, table in sheets if sheet.visible and table.columns]
     if not visible:
         return {}
@@ -118,18 +112,20 @@ def _all_skipped(table: Table, reason: str) -> Iterator[Skipped]:
 
 
 def _far_cells(archive: Any) -> str:
-    """The rightmost and the lowest cell of an xlsx sheet whose rectangle is nearly all empty."""
+    """Names the rightmost and lowest cells of an xlsx sheet that is nearly all empty, or returns ""."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
             right = low = (b"A", b"1")
             count = 0
             with archive.open(name) as sheet:
-                while block := sheet.read(MB) + sheet.readline(_HEAD):
+                while block := sheet.read(MB) + sheet.readline(_LONGEST_TAG):
                     cells = _CELL_WITH_VALUE.findall(block)
                     count += len(cells)
                     right = max([right, *cells], key=lambda cell: (len(cell[0]), cell[0]))
                     low = max([low, *cells], key=lambda cell: int(cell[1]))
-            width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(right[0])))
+            width = 0
+            for letter in right[0]:  # Column A is 1, and AA is 27.
+                width = 26 * width + letter - ord("A") + 1
             if width * int(low[1]) > max(MB, 2 * count):
                 return " and ".join(dict.fromkeys(b"".join(cell).decode() for cell in (right, low)))
     return ""
