@@ -258,3 +258,12 @@ def test_any_sequence_of_changes_agrees_with_a_plain_model(tmp_path_factory, see
         assert everything(result.undo()) == past.pop()
     with pytest.raises(wenju.UsageError, match="nothing to undo"):
         result.undo()
+
+
+@pytest.mark.parametrize("ending", [["-1"], ["-1", "--jobs", "1"], ["-q", "-1"], ["--", "-1"]])
+def test_minus_one_names_the_unassigned_as_in_the_csv(run, saved, ending):
+    run("edit", saved, "move", "体育/03", *ending)
+    assert [row.id for row in wenju.load(saved).members(-1)] == ["体育/03.txt"]
+    assert run("show", saved, "-1", "-n", "5").out == run("show", saved, "unassigned").out
+    assert "--forse" in run("edit", saved, "move", "体育/01", "-1", "--forse", code=2).err
+    assert "--jobs" in run("edit", saved, "move", "体育/01", "-1", "--jobs", code=2).err

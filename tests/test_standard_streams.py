@@ -11,7 +11,7 @@ from support import NEWS, WENJU
 
 from wenju import cli
 from wenju.cli import messages
-from wenju.cli.wildcards import expanded
+from wenju.cli.arguments import expanded
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a Unix shell")
 CLUSTER = ["cluster", NEWS, "-k", "6", "-o", "out"]

@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from wenju.cli import clustering, saved, serve, stories, texts
+from wenju.cli import clustering, saved, serve, texts
+from wenju.cli.arguments import expanded, with_minus_one_as_cluster
 from wenju.cli.messages import abandon_output, open_missing_streams, quiet_about_closed_pipes, tell
-from wenju.cli.wildcards import expanded
 from wenju.runtime.errors import WenjuError
 from wenju.runtime.terminal import printable
 
@@ -16,7 +16,7 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 
 for command in (
     clustering.cluster,
-    stories.stories,
+    clustering.stories,
     texts.similar,
     texts.dupes,
     clustering.table,
@@ -51,13 +51,14 @@ def _wenju(
 
 
 def run(arguments: list[str]) -> int:
-    """The exit code. A fault is one line on standard error."""
+    """Run one command and return its exit code. An error is printed as one line on standard error."""
     if sys.platform == "win32":
         arguments = expanded(arguments, app)
+    arguments = with_minus_one_as_cluster(arguments, app)
     try:
         with quiet_about_closed_pipes():
             return app(arguments or ["--help"], "wenju", standalone_mode=False) or 0
-        return 0
+        return 0  # The reader of the output stopped listening.
     except typer.TyperException as error:
         fault, code = f"{error.format_message().rstrip('.')}; see --help", error.exit_code
     except WenjuError as error:
@@ -77,8 +78,10 @@ def main() -> None:
     open_missing_streams()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files go
-    gc.set_threshold(100_000, 50, 100)  # imports and readers make many objects, and hardly any cycles
+    # Exiting through an exception lets temporary files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Collect garbage rarely: imports and readers make many objects, and hardly any cycles.
+    gc.set_threshold(100_000, 50, 100)
     code = run(sys.argv[1:])
-    gc.freeze()  # or Python walks every object on its way out
+    gc.freeze()  # Otherwise Python would walk every object once more as it exits.
     sys.exit(code)

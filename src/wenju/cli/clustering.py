@@ -1,5 +1,7 @@
-"""The commands that make a clustering."""
+"""The commands that make a result: cluster, stories, table and assign."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -16,59 +18,117 @@ if TYPE_CHECKING:
     from wenju.clustering import Clustering
 
 
-@o.shared(o.METHOD, o.READING, o.TERMS, o.MAX_DF, o.MEANING, o.JOBS)
+@dataclass(frozen=True)
+class Delivery:
+    """Where a command's result is to be saved, and how it is to be printed."""
+
+    output: Path | None
+    format: str
+    truth: str | None
+    no_report: bool
+    force: bool
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], edits: tuple[str, ...] = ()) -> "Delivery":
+        """Remove its options from `options`, and refuse an unusable -o before any work is done.
+
+        `edits` are those that the result will have, and which the folder may therefore hold.
+        """
+        delivery = cls(**{field.name: options.pop(field.name) for field in fields(cls)})
+        options["by"] = options["by"] or ()
+        if delivery.output:
+            from wenju.changes.saving import Claim, check
+
+            check(delivery.output, Claim(delivery.force, edits=set(edits), report=not delivery.no_report))
+        return delivery
+
+    def tracer(self, trace: bool) -> Callable[[str], None] | None:
+        return partial(say, stream=aside(self.format)) if trace else None
+
+    def deliver(self, result: "Clustering", *, tree: bool = False, all_stories: bool = False) -> None:
+        agreement = result.evaluate(self.truth) if self.truth else None
+        if output := self.output:
+            result.save(output, report=not self.no_report, force=self.force)
+            hint = "" if self.no_report else f"; open {output / 'report.html'}"
+            notice(f"Saved to {output}{hint}.")
+        print_result(result, self.format, all_stories)
+        print_extras(result, self.format, tree, agreement)
+
+
+@o.shared(o.RESULT, o.METHOD, o.READING, o.TERMS, o.MAX_DF, o.MEANING, o.SCHEDULER, o.JOBS)
 def cluster(
     inputs: o.Inputs,
-    output: o.Output = None,
-    format: o.Format = "table",
     seed_words: Annotated[
         list[str] | None,
         Option(
-            help="Start a named cluster from these words; once per cluster.",
+            help="Start a named cluster from these words. Give it once for each cluster.",
             metavar="NAME=WORD,WORD",
             rich_help_panel="Method",
         ),
     ] = None,
     sample_size: Annotated[
-        int | None, Option(help="Learn from so many documents, then pass over all.", rich_help_panel="Method")
+        int | None,
+        Option(
+            help="Find the clusters in a sample of this size, then place every document.",
+            rich_help_panel="Method",
+        ),
     ] = None,
     min_df: o.MinDf = None,
     min_score: o.MinScore = None,
-    by: o.By = None,
-    truth: o.Truth = None,
     tree: o.Tree = False,
     trace: o.Trace = False,
-    no_report: o.NoReport = False,
-    force: o.Force = False,
-    scheduler: o.Scheduler = None,
     **options: Any,
 ) -> None:
     """Group documents into named clusters.
 
     Example: wenju cluster news -k 9 -o out
     """
-    check_output(output, force, no_report)
-    options |= {"min_df": min_df, "min_score": min_score, "sample_size": sample_size, "scheduler": scheduler}
-    result = wenju.cluster(
-        inputs, seed_words=_named(seed_words or []), by=by or (), trace=_tracer(trace, format), **options
-    )
-    finish(result, output, no_report, force, format, tree, truth)
+    delivery = Delivery.taken_from(options)
+    options |= {"min_df": min_df, "min_score": min_score, "sample_size": sample_size}
+    seeds = _seeds_by_name(seed_words or [])
+    result = wenju.cluster(inputs, seed_words=seeds, trace=delivery.tracer(trace), **options)
+    delivery.deliver(result, tree=tree)
 
 
-@o.shared(o.METHOD, o.ENCODING, o.ID_COLUMN, o.WHERE, o.JOBS)
+@o.shared(o.RESULT, o.READING, o.TOKENS, o.STOP_WORDS, o.MEANING, o.SCHEDULER, o.JOBS)
+def stories(
+    inputs: o.Inputs,
+    tightness: Annotated[
+        float, Option(help="Above 1 for smaller, surer stories; below 1 for broader ones.")
+    ] = 1.0,
+    date_column: Annotated[
+        str | None,
+        Option(
+            help="The column with the dates, or `none` to ignore dates. Detected if left out.",
+            rich_help_panel="Reading",
+        ),
+    ] = None,
+    all: o.All = False,
+    **options: Any,
+) -> None:
+    """Group the articles that report the same event. The others stay in no story.
+
+    Example: wenju stories news -o out
+    """
+    delivery = Delivery.taken_from(options)
+    result = wenju.stories(inputs, tightness=tightness, date_column=date_column, **options)
+    delivery.deliver(result, all_stories=all)
+
+
+@o.shared(o.RESULT, o.METHOD, o.ENCODING, o.ID_COLUMN, o.WHERE, o.JOBS)
 def table(
     file: Annotated[
-        Path, Argument(help="CSV, TSV, plain text, Excel, .npy or a saved result; - is standard input.")
+        Path, Argument(help="A CSV, TSV, text, Excel or .npy file, or a saved result; - is standard input.")
     ],
-    output: o.Output = None,
-    format: o.Format = "table",
     columns: Annotated[
-        str, Option(help="The columns to use, such as a,b; by default all numbers but ids.")
+        str, Option(help="The columns to use, such as a,b. By default, all that hold numbers, except ids.")
     ] = "",
-    metric: Literal["euclidean", "cosine"] = "euclidean",
+    metric: Annotated[
+        Literal["euclidean", "cosine"], Option(help="Compare rows by distance, or by direction.")
+    ] = "euclidean",
     scale: Annotated[
         Literal["zscore", "mean", "minmax", "none"] | None,
-        Option(help="By default zscore, or none under cosine."),
+        Option(help="How columns are brought to one scale. By default zscore, or none with cosine."),
     ] = None,
     seed_centre: Annotated[
         list[str] | None,
@@ -78,95 +138,59 @@ def table(
             rich_help_panel="Method",
         ),
     ] = None,
-    by: o.By = None,
-    truth: o.Truth = None,
     tree: o.Tree = False,
     trace: o.Trace = False,
-    no_report: o.NoReport = False,
-    force: o.Force = False,
     **options: Any,
 ) -> None:
     """Cluster the rows of a table of numbers.
 
     Example: wenju table players.csv -k 3 --scale mean
     """
-    check_output(output, force, no_report)
+    delivery = Delivery.taken_from(options)
     options |= {
         "metric": metric,
         "scale": scale,
         "columns": [name.strip() for name in columns.split(",") if name.strip()],
     }
     centres = [_point(centre) for centre in seed_centre or []]
-    result = wenju.table(file, seed_centres=centres, by=by or (), trace=_tracer(trace, format), **options)
-    finish(result, output, no_report, force, format, tree, truth)
+    result = wenju.table(file, seed_centres=centres, trace=delivery.tracer(trace), **options)
+    delivery.deliver(result, tree=tree)
 
 
-@o.shared(o.READING, o.MEANING, o.JOBS)
+@o.shared(o.RESULT, o.READING, o.MEANING, o.SCHEDULER, o.JOBS)
 def assign(
     saved: o.Saved,
     inputs: o.Inputs,
-    output: o.Output = None,
-    format: o.Format = "table",
-    discover: Annotated[bool, Option("--discover", help="Form new clusters from what fits nowhere.")] = False,
+    discover: Annotated[
+        bool, Option("--discover", help="Form new clusters from the documents that fit none.")
+    ] = False,
     min_score: o.MinScore = None,
-    by: o.By = None,
-    truth: o.Truth = None,
-    no_report: o.NoReport = False,
-    force: o.Force = False,
-    scheduler: o.Scheduler = None,
     **options: Any,
 ) -> None:
-    """Place new documents in saved clusters.
+    """Place new documents in saved clusters, without changing the saved result.
 
     Example: wenju assign out tomorrow --discover -o out2
     """
     from wenju.output.rows import Assignment
 
     known = wenju.load(saved, jobs=options.pop("jobs"))
-    check_output(output, force, no_report, known.edits)
-    if output or discover or truth or scheduler or format == "json" or known.inertia is not None:
-        result = known.assign(
-            inputs, discover=discover, min_score=min_score, scheduler=scheduler, by=by or (), **options
-        )
-        if output or discover or truth or format != "table":
-            finish(result, output, no_report, force, format, False, truth)
-            return
+    delivery = Delivery.taken_from(options, known.edits)
+    format, scheduler, by = delivery.format, options.pop("scheduler"), options.pop("by")
+    wants_only_rows = not (delivery.output or delivery.truth or discover or format == "json")
+    is_table = known.inertia is not None
+    if wants_only_rows and not scheduler and not is_table:  # Streaming keeps memory flat.
+        print_rows(format, Assignment._fields, known.stream(inputs, min_score=min_score, **options))
+        return
+    result = known.assign(
+        inputs, discover=discover, min_score=min_score, scheduler=scheduler, by=by, **options
+    )
+    if wants_only_rows and format == "table":
         print_rows(format, Assignment._fields, result.assignments())
     else:
-        print_rows(format, Assignment._fields, known.stream(inputs, min_score=min_score, **options))
+        delivery.deliver(result)
 
 
-def check_output(output: Path | None, force: bool, no_report: bool, edits: tuple[str, ...] = ()) -> None:
-    """Before the work, not after it."""
-    if output:
-        from wenju.changes.saving import Claim, check
-
-        check(output, Claim(force, edits=set(edits), report=not no_report))
-
-
-def finish(
-    result: "Clustering",
-    output: Path | None,
-    no_report: bool,
-    force: bool,
-    format: str,
-    tree: bool,
-    truth: str | None,
-    all: bool = False,
-) -> None:
-    agreement = result.evaluate(truth) if truth else None
-    if output:
-        result.save(output, report=not no_report, force=force)
-        notice(f"Saved to {output}." if no_report else f"Saved to {output}; open {output / 'report.html'}.")
-    print_result(result, format, all)
-    print_extras(result, format, tree, agreement)
-
-
-def _tracer(trace: bool, format: str) -> Any:
-    return partial(say, stream=aside(format)) if trace else None
-
-
-def _named(seeds: list[str]) -> dict[str, str]:
+def _seeds_by_name(seeds: list[str]) -> dict[str, str]:
     named = {}
     for seed in seeds:
         name, _, words = (part.strip() for part in seed.replace("＝", "=").partition("="))

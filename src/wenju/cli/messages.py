@@ -1,4 +1,4 @@
-"""Notices and progress on standard error, and standard streams that are closed."""
+"""Notices and progress on standard error, and what to do when a standard stream is closed."""
 
 import errno
 import logging
@@ -42,7 +42,7 @@ _messages = _Messages()
 
 
 def tell(line: str) -> None:
-    """Print on standard error. If nobody listens there, the work still goes on."""
+    """Print on standard error. If that is closed, the line is lost and the work goes on."""
     try:
         print(line, file=sys.stderr, flush=True)
     except OSError:
@@ -50,12 +50,13 @@ def tell(line: str) -> None:
 
 
 def end_progress() -> None:
-    """Call it before printing results."""
+    """Stop the spinner, so that it does not run into the results that are printed next."""
     _messages.flush()
 
 
 @contextmanager
 def listening(quiet: bool) -> Iterator[None]:
+    """Show the library's notices and progress while the block runs, unless `quiet`."""
     with ExitStack() as stack:
         if not quiet:
             stack.callback(log.setLevel, log.level)
@@ -68,7 +69,7 @@ def listening(quiet: bool) -> Iterator[None]:
 
 @contextmanager
 def quiet_about_closed_pipes() -> Iterator[None]:
-    """A reader such as `head` may stop listening; that is no fault."""
+    """End the block without an error if the output's reader, such as `head`, stops listening."""
     try:
         yield
         sys.stdout.flush()
@@ -80,7 +81,9 @@ def quiet_about_closed_pipes() -> Iterator[None]:
 
 def _is_closed_pipe(error: OSError) -> bool:
     if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
-        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)  # Windows has no code of its own for it
+        return stat.S_ISFIFO(
+            os.fstat(sys.stdout.fileno()).st_mode
+        )  # Windows reports a closed pipe as EINVAL.
     return isinstance(error, BrokenPipeError)
 
 
@@ -89,7 +92,7 @@ def abandon_output() -> None:
 
 
 def _abandon(stream: TextIO) -> None:
-    """Send the rest nowhere, or Python's last flush would fail again, with a traceback."""
+    """Redirect the stream to the null device, or Python's last flush would fail with a traceback."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,26 +12,33 @@ from typer import Argument, Option
 from wenju.cli.messages import listening, quiet_about_closed_pipes
 
 
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
 def _option(
     name: str, kind: Any, default: Any, panel: str | None, text: str, *flags: str, **more: Any
 ) -> inspect.Parameter:
-    option = Option(*flags or ["--" + name.replace("_", "-")], help=text, rich_help_panel=panel, **more)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
-    )
+    """A parameter for `shared`. `panel` is its heading in --help, and its flag follows from `name`."""
+    flags = flags or ("--" + name.replace("_", "-"),)
+    option = Option(*flags, help=text, rich_help_panel=panel, **more)
+    return _parameter(name, Annotated[kind, option], default)
 
 
 ENCODING = [
-    _option("encoding", str | None, None, "Reading", "Such as gbk; detected for each file by default.")
+    _option(
+        "encoding", str | None, None, "Reading", "The files' encoding, such as gbk. Detected if left out."
+    )
 ]
-ID_COLUMN = [_option("id_column", str | None, None, "Reading", "The column that names each record.")]
+ID_COLUMN = [_option("id_column", str | None, None, "Reading", "The column with each record's id.")]
 WHERE = [
     _option(
         "where",
         list[str] | None,
         None,
         "Reading",
-        "Keep only rows like 'stars<=2'. Also = != < > >= and ~ (contains); repeatable.",
+        "Keep only the rows that meet a condition, such as 'stars<=2'. "
+        "The signs are = != < <= > >= and ~ (contains). Repeatable.",
         metavar="COLUMN=VALUE",
     )
 ]
@@ -44,7 +52,7 @@ READING = [
         "The column with the text; repeat it to join several.",
     ),
     *ID_COLUMN,
-    _option("lines", bool, False, "Reading", "Each line is a document."),
+    _option("lines", bool, False, "Reading", "Read each line of a text file as a document."),
     _option(
         "include",
         list[str] | None,
@@ -69,18 +77,34 @@ TOKENS = [
         Literal["jieba", "fmm", "bmm", "bimm"],
         "jieba",
         "Words",
-        "jieba's method, or maximum matching.",
+        "How Chinese is cut into words: as jieba does, or by forward, backward or two-way maximum matching.",
     ),
     _option("dictionary", Path | None, None, "Words", "A dictionary to use in place of jieba's.", "--dict"),
-    _option("user_dict", Path | None, None, "Words", "Words to add: one a line, with an optional count."),
+    _option(
+        "user_dict",
+        Path | None,
+        None,
+        "Words",
+        "A file of words to add, one a line, each with an optional count.",
+    ),
 ]
-STOP_WORDS = [_option("stop_words", Path | None, None, "Words", "More words to ignore, one a line.")]
+STOP_WORDS = [
+    _option("stop_words", Path | None, None, "Words", "A file of more words to ignore, one a line.")
+]
 TERMS = [
     *TOKENS,
     *STOP_WORDS,
-    _option("weighting", Literal["tfidf", "tf"], "tfidf", "Words", "How terms are weighted."),
+    _option(
+        "weighting",
+        Literal["tfidf", "tf"],
+        "tfidf",
+        "Words",
+        "tfidf gives rare words more weight; tf only counts.",
+    ),
 ]
-MAX_DF = [_option("max_df", float, 1.0, "Words", "Ignore terms in more than this share of the documents.")]
+MAX_DF = [
+    _option("max_df", float, 1.0, "Words", "Ignore words that are in more than this share of the documents.")
+]
 METHOD = [
     _option(
         "k",
@@ -91,25 +115,47 @@ METHOD = [
         "-k",
         metavar="N",
     ),
-    _option("method", Literal["auto", "classic"], "auto", "Method", "classic is the textbook loop."),
+    _option(
+        "method",
+        Literal["auto", "classic"],
+        "auto",
+        "Method",
+        "auto gives better clusters; classic is textbook K-Means.",
+    ),
     _option("init", Literal["kmeans++", "random"], "kmeans++", "Method", "How starting centres are picked."),
     _option(
         "seed_docs",
         list[str] | None,
         None,
         "Method",
-        "Start a cluster from this id; once per cluster.",
+        "Start a cluster from the document with this id. Give it once for each cluster.",
         "--seed-doc",
         metavar="[NAME=]ID",
     ),
-    _option("max_iter", int, 300, "Method", "The most passes of each step that iterates."),
-    _option("restarts", int | None, None, "Method", "Starts to take the best of (auto: 2, classic: 1)."),
-    _option("random_state", int, 0, "Method", "The same number gives the same result."),
+    _option("max_iter", int, 300, "Method", "Stop refining the clusters after this many passes."),
+    _option(
+        "restarts", int | None, None, "Method", "Keep the best of this many tries (auto: 2, classic: 1)."
+    ),
+    _option("random_state", int, 0, "Method", "The random seed: the same one gives the same result."),
 ]
 MEANING = [
-    _option("semantic", bool, False, "Meaning", "Go by meaning as well as by words; downloads a model once."),
-    _option("model", str | None, None, "Meaning", "Use this sentence model.", metavar="NAME|FOLDER"),
-    _option("vectors", str | None, None, "Meaning", "Use your own embeddings.", metavar="FILE.npy|COLUMN"),
+    _option("semantic", bool, False, "Meaning", "Compare meaning as well as words. Downloads a model once."),
+    _option(
+        "model",
+        str | None,
+        None,
+        "Meaning",
+        "Compare meaning with this sentence model.",
+        metavar="NAME|FOLDER",
+    ),
+    _option(
+        "vectors",
+        str | None,
+        None,
+        "Meaning",
+        "Compare meaning with your own embeddings.",
+        metavar="FILE.npy|COLUMN",
+    ),
 ]
 JOBS = [_option("jobs", int | None, None, None, "Threads to use; every core by default.")]
 _QUIET = _option("quiet", bool, False, None, "Print no notices or progress.", "--quiet", "-q")
@@ -118,36 +164,62 @@ Inputs = Annotated[
     list[Path],
     Argument(help="Folders, files, archives or saved results; - is standard input.", metavar="INPUT..."),
 ]
-Saved = Annotated[Path, Argument(help="A folder that -o wrote.", metavar="DIR")]
-Format = Annotated[Literal["table", "csv", "json", "jsonl"], Option("--format", help="Of standard output.")]
-Output = Annotated[
-    Path | None, Option("--output", "-o", help="Save the result and its report here.", metavar="DIR")
+Saved = Annotated[Path, Argument(help="A saved result: the folder that -o wrote.", metavar="DIR")]
+Format = Annotated[
+    Literal["table", "csv", "json", "jsonl"], Option("--format", help="How to print the results.")
 ]
-NoReport = Annotated[bool, Option("--no-report", help="Leave report.html out.")]
-Force = Annotated[bool, Option("--force", help="Replace what is there, even if it holds your edits.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Save the result and its report in this folder.", metavar="DIR"),
+]
+NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]
+Force = Annotated[bool, Option("--force", help="Overwrite existing files, even if they hold your edits.")]
 By = Annotated[
     list[str] | None,
     Option("--by", help="Break the report down by this column; dates give a trend.", metavar="COLUMN"),
 ]
 Truth = Annotated[
-    str | None, Option("--truth", help="Score the clusters against a column, or `folders`.", metavar="COLUMN")
+    str | None,
+    Option(
+        "--truth",
+        help="Score the clusters against known classes: a column, or `folders` for the files' folders.",
+        metavar="COLUMN",
+    ),
 ]
 MinScore = Annotated[
-    float | None, Option("--min-score", help="Leave documents with a lower cosine unassigned.")
+    float | None,
+    Option(
+        "--min-score", help="Leave a document unassigned if its similarity to its cluster (0 to 1) is lower."
+    ),
 ]
 MinDf = Annotated[
-    int | None, Option("--min-df", help="Ignore terms in fewer documents than this.", rich_help_panel="Words")
+    int | None,
+    Option("--min-df", help="Ignore words that are in fewer documents than this.", rich_help_panel="Words"),
 ]
 Trace = Annotated[
     bool, Option("--trace", help="Show each pass's distances, members and centres.", rich_help_panel="Method")
 ]
 All = Annotated[bool, Option("--all", help="List every story, not only the 20 largest.")]
 Tree = Annotated[bool, Option("--tree", help="Also show which clusters are related.")]
-Scheduler = Annotated[str | None, Option("--scheduler", help="Run on this Dask cluster.", metavar="ADDRESS")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+]
+
+# The options of every command that makes a result. `Delivery` takes all of them but --by.
+RESULT = [
+    _parameter("output", Output, None),
+    _parameter("format", Format, "table"),
+    _parameter("by", By, None),
+    _parameter("truth", Truth, None),
+    _parameter("no_report", NoReport, False),
+    _parameter("force", Force, False),
+]
+SCHEDULER = [_parameter("scheduler", Scheduler, None)]
+_LISTED_FIRST = ("k", "output")  # --help opens with the options that most runs need.
 
 
 def shared(*groups: list[inspect.Parameter]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these options, as the keywords that it passes to the library, and --quiet."""
+    """Add these groups of options, and --quiet, to a command. It receives the groups in its `**options`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
@@ -156,7 +228,8 @@ def shared(*groups: list[inspect.Parameter]) -> Callable[[Callable[..., None]], 
                 command(**arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        parameters = [*own, *(parameter for group in groups for parameter in group), _QUIET]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in chain(own, *groups, [_QUIET])]
+        parameters.sort(key=lambda parameter: parameter.name not in _LISTED_FIRST)
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

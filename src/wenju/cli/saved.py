@@ -1,6 +1,5 @@
 """The commands that work on a saved result."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,9 +15,9 @@ from wenju.runtime.notices import counted, notice
 if TYPE_CHECKING:
     from wenju.collection.frames import Rows
 
-_MOST_COLUMNS = 10
+_MOST_COLUMNS = 10  # About this many fit across a terminal.
 
-# Each edit's arguments: how they are written, the fewest, and the most.
+# For each edit: how its arguments are written, and the fewest and the most that it takes.
 _EDITS: dict[str, tuple[str, int, int | None]] = {
     "rename": ("CLUSTER NAME", 2, 2),
     "merge": ("CLUSTER CLUSTER...", 2, None),
@@ -34,8 +33,12 @@ _EDITS: dict[str, tuple[str, int, int | None]] = {
 @o.shared(o.WHERE)
 def show(
     saved: o.Saved,
-    cluster: Annotated[str | None, Argument(help="An id or a name; `unassigned` for the rest.")] = None,
-    n: Annotated[int | None, Option("-n", min=1, help="With CLUSTER: only its best so many.")] = None,
+    cluster: Annotated[
+        str | None, Argument(help="A cluster's id or name; `unassigned` or -1 for those in none.")
+    ] = None,
+    n: Annotated[
+        int | None, Option("-n", min=1, help="With CLUSTER: list only this many of its documents.")
+    ] = None,
     format: o.Format = "table",
     all: o.All = False,
     by: Annotated[
@@ -71,7 +74,7 @@ def show(
 
 
 def _print_by(format: str, table: "Rows[tuple[Any, ...]]") -> None:
-    """A table that is wider than a terminal, as a trend's is, is turned on its side under a list of names."""
+    """Print the table of --by. One that is too wide, as a trend's is, gets a column for each cluster."""
     if format != "table" or len(table.columns) <= max(_MOST_COLUMNS, len(table)):
         print_rows(format, table.columns, table)
         return
@@ -85,36 +88,45 @@ def _print_by(format: str, table: "Rows[tuple[Any, ...]]") -> None:
 def add(
     saved: o.Saved, inputs: o.Inputs, force: o.Force = False, scheduler: o.Scheduler = None, **options: Any
 ) -> None:
-    """Grow a saved result with the documents that are new or have changed. It reads as it did before.
+    """Add new and changed documents to a saved result. The options for reading are remembered.
 
     Example: wenju add out news
     """
     with wenju.editing(saved, force=force, jobs=options.pop("jobs")) as result:
         result.add(inputs, scheduler=scheduler, **{name: value for name, value in options.items() if value})
     assert result.change
-    came = f"Added {counted(result.change.added, 'document')}"
-    came += f", replaced {result.change.replaced:,} that changed" if result.change.replaced else ""
-    came += f"; {result.change.unchanged:,} already there" if result.change.unchanged else ""
-    say(f"{came}.")
-    (print_trends if result.is_stories else print_change)(result, result.change)
+    line = f"Added {counted(result.change.added, 'document')}"
+    if result.change.replaced:
+        line += f", replaced {result.change.replaced:,} that changed"
+    if result.change.unchanged:
+        line += f"; {result.change.unchanged:,} already there"
+    say(f"{line}.")
+    if result.is_stories:
+        print_trends(result, result.change)
+    else:
+        print_change(result, result.change)
 
 
 @o.shared(o.JOBS)
 def edit(
     saved: o.Saved,
     action: Annotated[
-        Literal["rename", "merge", "split", "move", "new", "drop", "apply", "undo"], Argument()
+        Literal["rename", "merge", "split", "move", "new", "drop", "apply", "undo"],
+        Argument(help="The edit to make."),
     ],
     arguments: Annotated[
         list[str] | None,
         Argument(help="; ".join(f"{name} {usage[0]}".strip() for name, usage in _EDITS.items())),
     ] = None,
-    k: Annotated[str, Option("-k", help="For split: into how many, or a range.", metavar="N")] = "2",
+    k: Annotated[
+        str, Option("-k", help="For split: the number of parts, or a range such as 2..5.", metavar="N")
+    ] = "2",
     force: o.Force = False,
     **options: int | None,
 ) -> None:
     """Correct the clusters. Later documents follow the corrections, and `undo` takes one back.
 
+    ID is a document's id. CLUSTER is a cluster's id or name; `move` also takes `unassigned` or -1.
     Example: wenju edit out move 体育/01.txt 体育/02.txt unassigned
     """
     words, (usage, fewest, most) = arguments or [], _EDITS[action]
@@ -132,7 +144,9 @@ def edit(
             getattr(result, action)(*words)
     assert result.change
     if action == "undo":
-        say(f"Undid: {re.sub(r' [(][-0-9a-f]+[)]$', '', history[-1])}")
+        from wenju.changes.change import without_fingerprint
+
+        say(f"Undid: {without_fingerprint(history[-1])}")
     elif result.change.moved and action != "split":
         say(f"Moved {counted(result.change.moved, 'document')}.")
     elif not result.change.clusters:
@@ -158,12 +172,12 @@ def export(
         Option(help="Add a sheet that counts the clusters by this column.", metavar="COLUMN"),
     ] = None,
     per_cluster: Annotated[
-        int | None, Option(help="Only a sample: so many of each cluster.", metavar="N")
+        int | None, Option(help="Export only a sample, with this many from each cluster.", metavar="N")
     ] = None,
     force: o.Force = False,
     **options: Any,
 ) -> None:
-    """Hand your rows or files back with their clusters.
+    """Write your rows with their clusters to a file, or copy your files into folders.
 
     Example: wenju export out --to clustered.xlsx
     """

@@ -1,4 +1,4 @@
-"""Stories as people read them: the largest first, and only so many."""
+"""Stories printed for people: the largest first, and only about a screenful."""
 
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from wenju.clustering import Clustering
     from wenju.collection.state import Cluster
 
-_LISTED = 20
-_LISTED_BY_TREND = 10
+_LISTED = 20  # The help of --all gives this number too.
+_LISTED_BY_TREND = 10  # After `add`, this many are listed under each heading.
 _TRENDS = {"new": "New", "grew": "Grew", "quiet": "Went quiet"}
 
 
@@ -29,7 +29,7 @@ def print_stories(result: "Clustering", all: bool) -> None:
 
 
 def print_trends(result: "Clustering", change: "Change") -> None:
-    """What an addition did to the stories."""
+    """Print which stories are new after an addition, which grew, and which went quiet."""
     if not change.added + change.replaced:
         return
     before = {old.id: old.size for old, _ in change.clusters if old}

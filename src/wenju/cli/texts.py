@@ -14,18 +14,18 @@ from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice
 from wenju.runtime.terminal import printable
 
-_CHARACTERS_AT_ONCE = 200_000
+_CHARACTERS_AT_ONCE = 200_000  # `segment` hands a thread this much text at a time.
 
 
 @o.shared(o.READING, o.TERMS, o.MEANING, o.JOBS)
 def similar(
     inputs: o.Inputs,
-    to: Annotated[str | None, Option(help="Match the document with this id.", metavar="ID")] = None,
-    file: Annotated[Path | None, Option(help="Match this file.")] = None,
-    text: Annotated[str | None, Option(help="Match this text.")] = None,
-    each: Annotated[bool, Option("--all", help="Match every document.")] = False,
-    n: Annotated[int, Option("-n", help="Matches for each query.")] = 10,
-    min_score: Annotated[float, Option(help="Leave out matches with a lower cosine.")] = 0.0,
+    to: Annotated[str | None, Option(help="Find those like the document with this id.", metavar="ID")] = None,
+    file: Annotated[Path | None, Option(help="Find those like this file.")] = None,
+    text: Annotated[str | None, Option(help="Find those like this text.")] = None,
+    each: Annotated[bool, Option("--all", help="Find matches for every document.")] = False,
+    n: Annotated[int, Option("-n", help="How many matches to list for each query.")] = 10,
+    min_score: Annotated[float, Option(help="Leave out matches with a lower similarity (0 to 1).")] = 0.0,
     format: o.Format = "table",
     **options: Any,
 ) -> None:
@@ -40,6 +40,7 @@ def similar(
     if format == "csv":
         print_rows(format, columns[:4], ((*match[:3], " ".join(match.shared_words)) for match in matches))
     else:
+        # A person who gave one query need not see it in every row.
         start = 1 if format == "table" and not each else 0
         print_rows(format, columns[start:], (match[start:] for match in matches))
 
@@ -47,10 +48,15 @@ def similar(
 @o.shared(o.READING, o.JOBS)
 def dupes(
     inputs: o.Inputs,
-    threshold: Annotated[float, Option(help="The least overlap with the kept copy.")] = 0.8,
+    threshold: Annotated[
+        float, Option(help="How much a copy must overlap with the one that is kept, from 0.1 to 1.")
+    ] = 0.8,
     against: Annotated[
         list[Path] | None,
-        Option(help="Also remove what copies this second set; repeatable.", metavar="INPUT"),
+        Option(
+            help="Also count as a copy whatever repeats a document of this second set. Repeatable.",
+            metavar="INPUT",
+        ),
     ] = None,
     to: Annotated[
         Path | None,
@@ -62,7 +68,7 @@ def dupes(
         ),
     ] = None,
     keep_list: Annotated[
-        Path | None, Option(help="Write only their ids to this new file.", metavar="FILE")
+        Path | None, Option(help="Write the ids of the records that remain to this new file.", metavar="FILE")
     ] = None,
     format: o.Format = "table",
     **options: Any,
@@ -72,7 +78,9 @@ def dupes(
     Example: wenju dupes train.jsonl --against test.jsonl --to clean.jsonl
     """
     copies = wenju.dupes(inputs, threshold, against=against or None, to=to, keep_list=keep_list, **options)
-    columns = ("group", "id", "kept", "similarity", "title")[: 4 if format == "csv" else 5]
+    columns = ["group", "id", "kept", "similarity"]
+    if format != "csv":
+        columns.append("title")
     print_rows(format, columns, (copy[: len(columns)] for copy in copies))
 
 
@@ -83,7 +91,7 @@ def segment(
     trace: Annotated[bool, Option("--trace", help="Show each step of fmm, bmm or bimm.")] = False,
     **options: Any,
 ) -> None:
-    """Cut text into words: a line in, a line out, with spaces between the tokens.
+    """Cut text into words. Each line is printed with spaces between its words.
 
     Example: wenju segment article.txt --tokenizer bmm
     """
@@ -120,12 +128,13 @@ def vectorize(
         Path | None, Option("--output", "-o", help="The folder to write.", metavar="DIR")
     ] = None,
     format: Annotated[
-        Literal["table", "csv", "json", "jsonl"] | None, Option(help="Print a small corpus's term table.")
+        Literal["table", "csv", "json", "jsonl"] | None,
+        Option(help="Print the matrix as a table; for small inputs."),
     ] = None,
     min_df: o.MinDf = 1,
     **options: Any,
 ) -> None:
-    """Write matrix.npz, vocabulary.txt and ids.json for other tools, or print the term table.
+    """Turn documents into vectors for other tools: matrix.npz, vocabulary.txt and ids.json.
 
     Example: wenju vectorize news -o vectors --weighting tf
     """
@@ -147,6 +156,7 @@ def vectorize(
 
 
 def _runs(lines: Iterator[str], characters: int) -> Iterator[list[str]]:
+    """Group the lines into lists, each of just over `characters` characters."""
     run, size = [], 0
     for line in lines:
         run.append(line)
