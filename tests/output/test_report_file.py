@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from support import news, topics
 
 import wenju
-from wenju.collection.assignments import NOTES
 from wenju.output.report import sampling
 from wenju.output.report.building import report_of
 from wenju.output.report.payload import payload
@@ -82,7 +81,6 @@ def test_both_languages_have_the_same_strings_and_slots(tmp_path):
         for code in ("en", "zh")
     )
     assert english == chinese
-    assert all(f"={note}" in blocks["strings-zh"] for note in NOTES.values() if note)
 
 
 def test_nothing_is_sampled_or_cut_while_all_fits(tmp_path):

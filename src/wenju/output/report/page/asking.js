@@ -28,7 +28,7 @@ export function ask(title, fields, confirmation = t("ok")) {
         el("div.toolbar", {}, buttons),
       ),
     );
-    // The event of an earlier question may still be on its way.
+    // The close event of an earlier question may arrive late, while this one is open.
     dialog.onclose = () => dialog.open || resolve(null);
     dialog.showModal();
     dialog.querySelector("input[type=text]")?.select();

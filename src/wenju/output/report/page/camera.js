@@ -1,8 +1,8 @@
 // Zooming, panning and selecting on a canvas, by mouse and touch.
 const MAX_ZOOM = 500;
-const TAP_PIXELS = 6;
+const TAP_PIXELS = 6; // A pointer that moves less than this has tapped, not dragged.
 
-/** The view is a scale and an offset, in fractions of the canvas, so it survives a change of size. */
+/** The camera is a scale and an offset. The offset is in fractions of the canvas, so it survives resizing. */
 export function makeCamera(canvas, { onmove, onhover, ontap, onselect }) {
   const pointers = new Map();
   let travelled = 0;
@@ -14,7 +14,7 @@ export function makeCamera(canvas, { onmove, onhover, ontap, onselect }) {
     scale: 1,
     left: 0,
     top: 0,
-    isSelecting: false, // a drag selects, as it always does with Shift
+    isSelecting: false, // While this is true, a drag selects even without Shift.
     band: null, // the two corners of a selection that is being dragged
     set([scale = 1, left = 0, top = 0]) {
       Object.assign(camera, { scale: Math.min(MAX_ZOOM, Math.max(1, scale)), left, top });

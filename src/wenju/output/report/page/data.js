@@ -1,4 +1,4 @@
-// What the source last said, for the sections to draw.
+// The source's latest answers, which the sections draw. The "pile" is the clusters and their totals.
 import { source, UNASSIGNED } from "./sources.js";
 import { t, translated, useWording } from "./strings.js";
 
@@ -20,7 +20,7 @@ let clusterById = new Map();
 
 export function setPile(pile) {
   const { clusters, kind } = pile.summary;
-  // A colour goes by the id, so that an edit leaves the other clusters theirs.
+  // A cluster's colour follows from its id, so an edit does not change the colours of the others.
   const spare = PALETTE.filter((_, id) => !clusters.some((cluster) => cluster.id === id));
   for (const [position, cluster] of clusters.entries()) {
     // Steps of the golden angle keep any run of hues apart.

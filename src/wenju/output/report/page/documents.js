@@ -19,7 +19,7 @@ const valuesLine = (values) =>
     .map((name, column) => `${name} ${exact(values[column])}`)
     .join(" · ");
 
-/** A similar document has a `similarity`, and the number of `copies` that it stands for. */
+/** A document in a list. Among similar ones, it also has a `similarity` and a number of `copies`. */
 export function documentButton(item) {
   const { id, cluster, similarity } = item;
   return el(
@@ -56,7 +56,7 @@ function tickBox(item) {
   });
 }
 
-/** The count, with whatever keeps it from being that of the whole collection. */
+/** The number of matches, with a warning if it covers only a sample or only the start of some texts. */
 function countLine() {
   const { held, cutTexts, summary, drawn } = data.pile;
   const { count } = data.found;

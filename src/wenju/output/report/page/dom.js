@@ -11,13 +11,14 @@ function fill(node, attributes, children) {
   return put(node, children);
 }
 
+/** Replaces the node's children. Lists are flattened, and what is false, 0 or null is left out. */
 export function put(node, ...children) {
   node.replaceChildren();
   for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
-/** `el("p.hint", {title: "…"}, children)`. Attributes and children that are false are left out. */
+/** Makes an element: `el("p.hint", {title: "…"}, children)`. False attributes and children are left out. */
 export function el(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -30,7 +31,7 @@ export const svg = (tag, attributes, ...children) =>
 
 const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 
-/** A function that moves the focus to whatever then stands in `node` where the focus is now. */
+/** Notes where the focus is in `node`, and returns a function that puts it back after `node` is redrawn. */
 export function markFocus(node) {
   const place = [...node.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
   const { key } = document.activeElement.dataset;

@@ -14,7 +14,7 @@ const nameField = (value) =>
 const targetField = (options) => labelled(t("cluster"), select(options, null, { name: "target" }));
 export let isEditing = false;
 
-/** `revision` is the one that the reader saw: the server refuses an edit that was meant for another. */
+/** Sends an edit. It names the `revision` on show, so the server can refuse it if the result has changed. */
 async function edit(change, nextView = () => ({})) {
   if (isEditing) return;
   isEditing = true;
@@ -30,7 +30,7 @@ async function edit(change, nextView = () => ({})) {
   isEditing = false;
 }
 
-/** A button that asks, and then edits. */
+/** A button that opens a dialog with `fields`, and sends the answer as an edit. */
 function editButton(action, { title, fields, details, nextView }) {
   async function onclick() {
     const { revision } = data.pile;
@@ -94,7 +94,7 @@ export function clusterActions(id) {
   );
 }
 
-/** Without `ids`, the edit is of all that pass the filters. */
+/** The buttons that move these documents or make a cluster of them. Without `ids`, all matches are meant. */
 export function documentActions(ids, count) {
   if (!source.isLive) return null;
   const details = { ids };

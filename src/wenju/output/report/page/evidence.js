@@ -5,7 +5,7 @@ import { statistic } from "./parts.js";
 import { makeAxis } from "./plot.js";
 import { exact, figure, t, ticks } from "./strings.js";
 
-const LABEL_GAP = 0.06; // of the chart's width
+const LABEL_GAP = 0.06; // Labels keep this share of the chart's width apart.
 
 export function evidenceSection() {
   const { evidence, clusterCount } = data.pile.summary;
@@ -41,6 +41,7 @@ function scoreCurve(scores, chosen, alsoGood) {
   );
   const height = (fraction) => `${4 + 84 * fraction}%`;
   const points = scores.map(([k, score], place) => {
+    // The rank sets a point's size, and which labels get room first.
     const rank = k === chosen ? 0 : alsoGood.includes(k) ? 1 : 2;
     return {
       k,

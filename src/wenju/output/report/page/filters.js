@@ -46,10 +46,9 @@ async function addCondition({ target }) {
   target.value = "";
   try {
     const facts = await source.column(column);
-    const conditions = await (facts.first ? askForDates : askForValue)(
-      /[=<>~!≠≤≥＝＜＞～！]/.test(column) ? `"${column}"` : column,
-      facts,
-    );
+    // In a condition, a name that holds a comparison sign must be quoted.
+    const name = /[=<>~!≠≤≥＝＜＞～！]/.test(column) ? `"${column}"` : column;
+    const conditions = await (facts.first ? askForDates(name, facts) : askForValue(name, facts));
     if (conditions) await setFilter({ where: [...new Set([...view.where, ...conditions])] });
   } catch (error) {
     showFault(error);

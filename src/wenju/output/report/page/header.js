@@ -7,7 +7,7 @@ import { visit } from "./place.js";
 import { BLANK_VIEW, go, setFilter, view } from "./store.js";
 import { language, t, whole } from "./strings.js";
 
-const TYPING_MILLISECONDS = 200;
+const TYPING_MILLISECONDS = 200; // A search starts once typing has paused for this long.
 export const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 export const isDark = () => (view.theme ? view.theme === "dark" : prefersDark.matches);
 
@@ -57,7 +57,7 @@ export function startSearchField() {
   async function search() {
     clearTimeout(timer);
     searchedQuery = field.value;
-    // One search is one step back, however it was typed.
+    // Refining a query replaces its entry in the history, so that Back leaves the search in one step.
     await setFilter({ query: field.value }, { replace: Boolean(view.query && field.value) });
     if (field.value) byId("documents").scrollIntoView();
   }

@@ -5,7 +5,7 @@ import { fold, patternOf, phrasesOf, spansOf } from "./matching.js";
 import { view } from "./store.js";
 
 const SNIPPET_LENGTH = 220;
-const SNIPPET_LEAD = 24;
+const SNIPPET_LEAD = 24; // A snippet starts this many characters before the first hit.
 // Chinese is often hard-wrapped, even in mid-word: a long line breaks off, and the next has no indent.
 const HARD_WRAP = /\r?\n(?<=[^\r\n]{19}[\p{sc=Han}，、０-９]\r?\n)(?=[\p{sc=Han}，。、０-９])/gu;
 

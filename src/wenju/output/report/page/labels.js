@@ -1,14 +1,17 @@
 // Where the clusters' names go on the map. A box is {left, top, width, height}, in pixels.
 export const LABEL_HEIGHT = 20;
-const PIXELS_PER_LABEL = 9000;
-const SHARE_COVERED = 0.2; // a name may cover this much of a cluster,
-const FEW_DOTS = 100; // but nothing of one so small
+const PIXELS_PER_LABEL = 9000; // The map gets at most one name for each area of this size.
+const SHARE_COVERED = 0.2; // A name may cover this much of a cluster's box.
+const FEW_DOTS = 100; // It may cover nothing of a cluster with no more dots than this.
 
 const overlap = (a, b) =>
   Math.max(0, Math.min(a.left + a.width, b.left + b.width) - Math.max(a.left, b.left)) *
   Math.max(0, Math.min(a.top + a.height, b.top + b.height) - Math.max(a.top, b.top));
 
-/** `clusters` are boxes with their `dots` and `labelWidth`, in order of precedence. A name without room waits for a closer zoom. */
+/**
+ * Returns a box for each name that has room. Zooming in makes room for more.
+ * `clusters` are boxes with their `dots` and `labelWidth`, the most important first.
+ */
 export function placeLabels(clusters, screen, reserved) {
   const visible = clusters.filter((box) => overlap(box, screen));
   const labels = [];

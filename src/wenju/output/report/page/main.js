@@ -18,10 +18,10 @@ import { storiesSection } from "./stories.js";
 import { language, t } from "./strings.js";
 import { treeSection } from "./tree.js";
 
-const POLL_MILLISECONDS = 1000;
-const PATIENCE_MILLISECONDS = 400;
+const POLL_MILLISECONDS = 1000; // The server is asked this often whether the result has changed.
+const PATIENCE_MILLISECONDS = 400; // An update that takes longer says that it is working.
 
-// Each section, and what it shows besides the pile. It is drawn again when one of those changes.
+// For each section: the function that builds it, and what it depends on besides the pile and the language.
 const SECTIONS = {
   stories: [storiesSection, () => [view.cards]],
   pile: [pileSection, () => [data.found, view.bars]],
@@ -72,7 +72,7 @@ function draw() {
   if (placeBefore) restorePlace(placeBefore);
 }
 
-/** These take longest, and nothing else waits for them. */
+/** Loads the map's dots, the breakdowns and the columns, and draws each when it comes. */
 function loadSlowParts(pile) {
   Object.assign(data, { dots: null, breakdowns: null, columns: null });
   const load = async (name) => {
@@ -141,7 +141,7 @@ async function update(place) {
   else if (place && isFiltered()) byId("documents").scrollIntoView();
 }
 
-/** Updates take turns, and each shows the view as it is by then. */
+/** Runs updates one after another. Each shows the view as it is when its turn comes. */
 function queueUpdate(place) {
   updates = updates.then(() => update(place)).catch(reportError);
   return updates;

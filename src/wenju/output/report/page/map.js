@@ -10,11 +10,11 @@ import { t } from "./strings.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_STEP = 1.6;
-const STEP_PIXELS = 14; // the least that an arrow key moves, so that a crowded map can be crossed
-const ZOOM_REST_MILLISECONDS = 300;
+const STEP_PIXELS = 14; // An arrow key moves at least this far, so that a crowded map can be crossed.
+const ZOOM_REST_MILLISECONDS = 300; // The zoom goes into the address once it has rested this long.
 let refreshShownMap = () => {};
 
-/** Draws the map that is there again, after a change of the filters or the theme. */
+/** Repaints the existing map, after a change of the filters or the theme. */
 export const refreshMap = () => refreshShownMap();
 
 function axisChoices() {
@@ -96,6 +96,7 @@ export function mapSection() {
     setFilter({ box: plot.boxBetween(...corners) });
   }
 
+  /** Moves the keyboard's cursor to the next dot in this direction. A sideways offset counts double. */
   function step([dx, dy], isSelecting) {
     const middle = [canvas.clientWidth / 2, canvas.clientHeight / 2];
     const ahead = (x, y) =>

@@ -26,7 +26,10 @@ function foldCharacter(character) {
 
 const isHan = (character) => character >= "\u4e00" && character <= "\u9fd5";
 
-/** Without case, width, accents, script and spare spaces. `origins` gets each place's place in the text. */
+/**
+ * Removes differences of case, width, accents, script and spacing.
+ * If `origins` is given, it is filled with the index in `original` of each index in the result.
+ */
 export function fold(original, origins = null) {
   const parts = [];
   let [place, isWrap] = [0, false];

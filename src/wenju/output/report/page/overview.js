@@ -6,9 +6,10 @@ import { UNASSIGNED } from "./sources.js";
 import { view } from "./store.js";
 import { digitsFor, figure, fixed, percent, t, whole } from "./strings.js";
 
-// So many bars fill a laptop's screen: in one column beside the map, and in four without it.
+// This many bars fill a laptop's screen: in one column beside the map, and in four without it.
 const BARS_BESIDE_MAP = 20;
 const BARS_ON_SCREEN = 80;
+export const CARDS_AT_FIRST = 24; // This fills whole rows of two, three or four cards.
 
 export const isNarrowed = () => Boolean(view.query.trim() || view.where.length || view.box.length);
 
@@ -61,7 +62,7 @@ export const quoteList = (quotes) =>
 
 export function cardsSection() {
   if (data.pile.summary.kind === "stories") return null;
-  return paged("div.cards", "cards", data.clusters, 24, clusterCard);
+  return paged("div.cards", "cards", data.clusters, CARDS_AT_FIRST, clusterCard);
 }
 
 function clusterCard({ id, size, keywords, quotes, cohesion, example, colour, isNew }) {

@@ -49,7 +49,7 @@ export function paged(selector, field, items, pageSize, build) {
   ];
 }
 
-/** Each row is a name and its cells. On a phone, each cell stands on a line of its own with its heading. */
+/** A table whose rows are a name and its cells. On a phone, each cell gets a line with its heading. */
 export function grid(header, rows) {
   const headings = header.map((name) => el("th", { scope: "col" }, name));
   const lines = rows.map(([name, ...rest]) => {
@@ -61,7 +61,7 @@ export function grid(header, rows) {
   return el("div.scroller", { tabindex: 0 }, table);
 }
 
-/** `options` are [value, label]. */
+/** A drop-down list. Each of the `options` is [value, label]. */
 export const select = (options, chosen, attributes) =>
   el(
     "select.control",
@@ -91,7 +91,7 @@ export function say(message, kind = "done") {
     kind === "fault" && iconButton("×", t("close"), () => line.remove()),
   );
   toast.replaceChildren(line);
-  // Shown anew, it comes above any dialog.
+  // Showing the popover again lifts it above any open dialog.
   toast.togglePopover(false);
   toast.togglePopover(true);
   if (kind === "done") setTimeout(() => line.remove(), 4000);

@@ -1,10 +1,10 @@
 // How far the reader has scrolled. It is kept with each entry of the browser's history.
 import { byId } from "./dom.js";
 
-const REST_MILLISECONDS = 150; // browsers limit how often the history may be written
+const REST_MILLISECONDS = 150; // Browsers limit how often the history may be written.
 let restTimer;
 
-/** A section and a share of its height: unlike pixels, these hold in another language or width. */
+/** The place as a section and a share of its height, which still hold in another language or width. */
 export function currentPlace() {
   const section = [...document.querySelectorAll("main > section")].findLast(
     (node) => !node.hidden && node.getBoundingClientRect().top <= 0,
@@ -41,6 +41,6 @@ export function startNotingPlace() {
     restTimer = setTimeout(notePlace, REST_MILLISECONDS);
   };
   addEventListener("scroll", noteAtRest, true);
-  // These come before anything that makes a new entry, or leaves.
+  // One of these events comes before any new entry in the history, and before leaving the page.
   for (const event of ["click", "beforeunload"]) addEventListener(event, notePlace, true);
 }

@@ -6,9 +6,9 @@ import { exact, extent, ticks } from "./strings.js";
 
 const PLOT_MARGIN = 0.07;
 const LABEL_CHARACTERS = 24;
-const PICK_PIXELS = 12;
-const MOST_ROUND_DOTS = 10_000; // past this, dots are so small that quicker squares look the same
-const STRAY_SHARE = 0.03; // of a cluster's dots on each side, which its name may cover
+const PICK_PIXELS = 12; // The pointer picks a dot within this distance.
+const MOST_ROUND_DOTS = 10_000; // Past this, dots are so small that squares, which draw faster, look the same.
+const STRAY_SHARE = 0.03; // A cluster's box leaves out this share of its dots on each side.
 
 /** Turns values into fractions of a chart's width or height, and back. */
 export function makeAxis(values, isFlipped) {
@@ -45,7 +45,7 @@ export function makePlot(canvas, camera, labelsOfDots, [xs, ys]) {
   const toY = (fraction) => (fraction * camera.scale + camera.top) * height;
   const pointOf = (index) => [toX(across.at[index]), toY(up.at[index])];
 
-  /** `current` is the dot that the keyboard is on. */
+  /** Draws everything. `current` is the index of the dot that the keyboard is on. */
   function draw(current) {
     [width, height, theme] = [canvas.clientWidth, canvas.clientHeight, getComputedStyle(canvas)];
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];

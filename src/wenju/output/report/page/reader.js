@@ -10,7 +10,7 @@ import { source, UNASSIGNED } from "./sources.js";
 import { go } from "./store.js";
 import { exact, figure, fixed, t, translated } from "./strings.js";
 
-const CHARACTERS_AT_ONCE = 100_000; // more make the browser stall
+const CHARACTERS_AT_ONCE = 100_000; // More than this makes the browser stall.
 const reader = byId("reader");
 const closeReader = () => go({ document: "" });
 let openerKey;
@@ -28,7 +28,7 @@ export function startReader() {
     event.preventDefault();
     closeReader();
   });
-  // The second click of a double click lands on whatever the first one opened.
+  // Ignore the second click of a double click, which would land on whatever the first one opened.
   function dropSecondClick(event) {
     if (event.detail < 2) hadFirstClick = Boolean(event.target.closest(".document, .example, canvas"));
     else if (hadFirstClick) event.stopPropagation();
@@ -77,7 +77,7 @@ export function drawReader() {
   reader.dataset.id = item.id;
 }
 
-/** They come after the text, which does not wait for them. */
+/** The list of similar documents. It is filled in when they arrive, so the text shows at once. */
 function similarDocuments(id) {
   const place = el("div", {}, el("p.notice", {}, t("working")));
   const list = (matches) =>
@@ -88,7 +88,7 @@ function similarDocuments(id) {
     );
   source.similar(id).then(
     (matches) => put(place, matches.length ? list(matches) : el("p.notice", {}, t("nothingSimilar"))),
-    (error) => put(place, el("p.notice", {}, error.message)),
+    (error) => put(place, el("p.notice", {}, translated(error.message))),
   );
   return [el("h3", {}, t("similar")), place, isSample() && el("p.notice", {}, t("similarInSample"))];
 }

@@ -2,10 +2,10 @@
 //
 //   pile()            the clusters and totals
 //   breakdowns()      the clusters against other columns
-//   columns()         the names of those that can be filtered by
+//   columns()         the names of the columns that can be filtered by
 //   dots()            the documents on the map, column by column
-//   find(count)       what passes the view's filters: {count, byCluster, documents, lit}. `byCluster` sets
-//                     the filter by cluster aside, and `lit` says of each dot whether it passes
+//   find(count)       what passes the view's filters: {count, byCluster, documents, lit}. `byCluster` counts
+//                     matches in every cluster, chosen or not; `lit` says of each dot whether it passes
 //   read(id)          one document with its whole text, or null
 //   similar(id)       those like it, each with its `similarity` and the number of `copies` it stands for
 //
@@ -104,7 +104,7 @@ function serverSource() {
     return response;
   }
 
-  /** Every request says what is being looked at. */
+  /** Posts a request, together with the view's filters. */
   async function request(name, more = {}) {
     const { inside, kind, cluster, query, where, box, axes } = view;
     const body = JSON.stringify({ inside, kind, cluster, query, where, box, axes, ...more });

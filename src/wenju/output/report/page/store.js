@@ -8,7 +8,7 @@ const integer = (entries) => numbers(entries).find(Number.isSafeInteger) ?? null
 
 const FIELDS = {
   inside: integer, // the cluster that is being looked into
-  kind: text, // of the groups inside it: "topics" or "stories"
+  kind: text, // what to find inside it: "topics" or "stories"
   cluster: integer,
   query: text,
   where: texts, // conditions on columns, as for --where
@@ -16,7 +16,7 @@ const FIELDS = {
   axes: numbers, // a table's two plotted columns
   zoom: numbers,
   picked: texts, // the ids of the ticked documents
-  document: text, // the id of the open one
+  document: text, // the id of the open document
   documents: integer, // how many items each list shows
   bars: integer,
   cards: integer,
@@ -42,7 +42,7 @@ export const NO_FILTER = { cluster: null, query: "", where: [], box: [] };
 export const view = parse(location.hash);
 let onViewChange;
 
-/** `listener` gets the place to restore after Back or Forward, and returns when the page is drawn. */
+/** `listener` gets the place to restore after Back or Forward, and resolves when the page is drawn. */
 export function subscribe(listener) {
   onViewChange = listener;
 }
@@ -55,7 +55,7 @@ export function go(change, { replace = false } = {}) {
   return onViewChange();
 }
 
-/** Another filter starts another list. */
+/** Changes a filter. The list then starts again at its first page, with nothing ticked. */
 export const setFilter = (change, options) => go({ documents: null, picked: [], ...change }, options);
 
 export const isFiltered = () =>

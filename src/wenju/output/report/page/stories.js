@@ -1,20 +1,18 @@
 // The front page of a result of `wenju stories`.
 import { data } from "./data.js";
 import { el } from "./dom.js";
-import { keywordChips } from "./overview.js";
+import { CARDS_AT_FIRST, keywordChips } from "./overview.js";
 import { clusterLink, paged, tag } from "./parts.js";
 import { t, whole } from "./strings.js";
-
-const NEWS_ORDER = { new: 0, grew: 0 };
 
 export function storiesSection() {
   if (data.pile.summary.kind !== "stories") return null;
   if (!data.clusters.length) return el("p.card.empty", {}, t("noStories"));
-  const rank = ({ story }) => NEWS_ORDER[story.trend] ?? 1;
-  const stories = data.clusters.toSorted((a, b) => rank(a) - rank(b));
+  const isNews = ({ story }) => story.trend === "new" || story.trend === "grew";
+  const stories = [...data.clusters.filter(isNews), ...data.clusters.filter((cluster) => !isNews(cluster))];
   // When every story is new, the mark tells nothing.
   const isMarked = stories.some(({ story }) => story.trend !== "new");
-  return paged("div.cards", "cards", stories, 24, (cluster) => storyCard(cluster, isMarked));
+  return paged("div.cards", "cards", stories, CARDS_AT_FIRST, (cluster) => storyCard(cluster, isMarked));
 }
 
 function storyCard({ id, size, keywords, colour, story }, isMarked) {

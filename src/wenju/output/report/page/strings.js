@@ -20,8 +20,29 @@ export function t(key, values = {}) {
   return pattern.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString("en"));
 }
 
-/** One of the library's own English phrases, such as a document's note. */
-export const translated = (phrase) => STRINGS[language()][`=${phrase}`] ?? phrase;
+/** The library's phrases that vary, such as "=HTTP status {code}", each as a pattern and its translation. */
+function templatesOf(strings) {
+  const literal = (key) => key.slice(1).replace(/[\\^$.*+?()[\]|]/g, "\\$&");
+  return Object.entries(strings)
+    .filter(([key]) => key.startsWith("=") && key.includes("{"))
+    .map(([key, text]) => [new RegExp(`^${literal(key).replace(/\{(\w+)\}/g, "(?<$1>.*?)")}$`, "s"), text]);
+}
+
+const TEMPLATES = { en: [], zh: templatesOf(STRINGS.zh) };
+
+/**
+ * Translates a phrase that the library words in English: a note, a reason for skipping, or an error.
+ * Its key is the phrase after "=". What fills a slot is translated too; an unknown phrase stays as it is.
+ */
+export function translated(phrase) {
+  const known = STRINGS[language()][`=${phrase}`];
+  if (known) return known;
+  for (const [pattern, text] of TEMPLATES[language()]) {
+    const slots = phrase.match(pattern)?.groups;
+    if (slots) return text.replace(/\{(\w+)\}/g, (_, name) => translated(slots[name]));
+  }
+  return phrase;
+}
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const whole = (number) => number.toLocaleString("en");
@@ -34,7 +55,7 @@ export function extent(values) {
   return [finite.reduce((a, b) => Math.min(a, b)), finite.reduce((a, b) => Math.max(a, b))];
 }
 
-/** Four digits, or as many as asked, and every digit before the point. A year gets no comma. */
+/** Formats a number to `digits` significant digits, but never rounds its whole part. A year gets no comma. */
 export function figure(number, digits = 4) {
   if (!Number.isFinite(number)) return "–";
   const size = Math.abs(number);
