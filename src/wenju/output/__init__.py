@@ -1,1 +1,1 @@
-"""Plain records to files: tables, folders of documents and the HTML report."""
+"""A collection as files: tables, workbooks, folders of documents and the HTML report."""

@@ -20,7 +20,7 @@ def groups_of(collection: Collection) -> list[Group]:
     """The clusters, largest first, and then the unassigned if there are any."""
     groups = [(c.id, c.name, c.size) for c in sorted(collection.clusters, key=lambda c: -c.size)]
     rest = int(np.count_nonzero(collection.assignments.labels == UNASSIGNED))
-    return groups + [(UNASSIGNED, "unassigned", rest)] * bool(rest)
+    return [*groups, (UNASSIGNED, "unassigned", rest)] if rest else groups
 
 
 def breakdown_of(collection: Collection, column: str) -> Breakdown:
@@ -40,5 +40,6 @@ def table_of(found: Breakdown, groups: Sequence[Group]) -> Rows[tuple[Any, ...]]
     figures: dict[str, Sequence[Any]] = {"mean": found.means, "sum": sums} if found.is_numeric else {}
     unique = UniqueNames(str.casefold)
     columns = [*map(unique.claim, ("cluster", "name", "size", *figures, *labels))]
-    rows = ((*group, *(cells[group[0]] for cells in (*figures.values(), *counts))) for group in groups)
+    by_label = [*figures.values(), *counts]
+    rows = ((label, name, size, *(cells[label] for cells in by_label)) for label, name, size in groups)
     return Rows(rows, columns)

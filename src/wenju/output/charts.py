@@ -15,15 +15,15 @@ class Chart(NamedTuple):
     title: str
     columns: range
     rows: int
-    is_below: bool = False  # the table, and not beside it
+    is_below: bool = False  # whether it stands below the table rather than beside it
 
 
 def draw(book: Any, sheet: Any, chart: Chart, cells: Sequence[Sequence[Any]], place: tuple[int, int]) -> None:
-    """`cells` are the header and the charted rows; `place` is the row and column of the top left corner."""
+    """Add the chart. `cells` are the header and charted rows; `place` is its top left (row, column)."""
     rows, height = range(1, chart.rows + 1), _LEAST_HEIGHT
 
     def cited(key: str, rows: Sequence[int], columns: Sequence[int]) -> dict[str, Any]:
-        """With the values too, for previews, which don't read them from the sheet."""
+        """Point a series' `key` at these cells. Their values go along, as previews do not read the sheet."""
         values = [cells[row][column] for row in rows for column in columns]
         span = [sheet.name, rows[0], columns[0], rows[-1], columns[-1]]
         return {

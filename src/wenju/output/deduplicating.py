@@ -18,11 +18,11 @@ from wenju.search.copies import Copy, check_threshold, find_copies
 
 @dataclass(frozen=True)
 class Deduplication:
-    """What was asked for, checked before any reading. No file that exists is ever replaced."""
+    """The options of `dupes`, checked before any reading. It never replaces a file that exists."""
 
     threshold: float
-    to: str | os.PathLike[str] | None = None  # gets the records that remain
-    keep_list: str | os.PathLike[str] | None = None  # gets only their ids
+    to: str | os.PathLike[str] | None = None  # the file for the records that remain
+    keep_list: str | os.PathLike[str] | None = None  # the file for their ids alone
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)

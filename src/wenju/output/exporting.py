@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,22 +25,24 @@ from wenju.runtime.notices import counted, notice
 from wenju.sources import Document, ReadOptions
 from wenju.sources.values import as_text
 
+_CLOCK_SECONDS = 2  # Some file systems keep a file's times no more exactly than this.
+
 
 def to_file(
     collection: Collection, path: Path, by: Sequence[str], per_cluster: int | None, force: bool
 ) -> None:
-    """A workbook's opening sheets count all the documents, even if it holds only a sample of them."""
+    """Export the rows. A workbook's summary counts all documents, even if only a sample is exported."""
     row_files.check(path, force)
-    if by and path.suffix.lower() != ".xlsx":
+    suffix = path.suffix.lower()
+    if by and suffix != ".xlsx":
         raise UsageError("--by adds sheets to a workbook: export to .xlsx, or see wenju show --by")
     by = [*dict.fromkeys(collection.settings.by + rows.require_fields(collection.corpus, by, "--by"))]
-    opening = opening_sheets(collection, by) if path.suffix.lower() == ".xlsx" else []
-    is_typed = path.suffix.lower() in (".xlsx", ".parquet")
-    row_files.write(path, _exported(sampled(collection, per_cluster), is_typed), opening)
+    opening = opening_sheets(collection, by) if suffix == ".xlsx" else []
+    row_files.write(path, _exported(sampled(collection, per_cluster), suffix), opening)
 
 
 def sampled(collection: Collection, per_cluster: int | None) -> Collection:
-    """So many documents of each cluster, drawn by content. Copies are taken only if too few others exist."""
+    """Keep `per_cluster` documents of each cluster, chosen by content. Copies are taken last."""
     if per_cluster is None:
         return collection
     require_whole("--per-cluster", per_cluster, 1)
@@ -75,25 +78,21 @@ def to_folders(collection: Collection, destination: Path) -> None:
 
 
 def _has_changed(collection: Collection, document: Document, added: float) -> bool:
-    """Whether the document's file now holds another text. Only one touched since then is read to see."""
+    """Whether the document's file now holds another text. It is read only if touched since it was added."""
     try:
         status = Path(document.path).stat() if document.path else None
     except OSError:
         return False
-    # Some file systems keep times only to two seconds.
-    if not status or max(status.st_mtime, status.st_ctime) < added - 2:
+    if not status or max(status.st_mtime, status.st_ctime) < added - _CLOCK_SECONDS:
         return False
     counter = collection.corpus.counter
     for encoding in dict.fromkeys([collection.settings.encoding, None]):
         try:
-            found = [
-                d
-                for chunk in reading.stream(Path(document.path), ReadOptions(encoding))
-                for d in chunk.documents
-            ]
+            chunks = reading.stream(Path(document.path), ReadOptions(encoding))
+            found = [read for chunk in chunks for read in chunk.documents]
         except InputError:
             continue
-        if [counter.cleaned(d).text for d in found] == [document.text]:
+        if [counter.cleaned(read).text for read in found] == [document.text]:
             return False
     return True
 
@@ -103,8 +102,8 @@ class _Layout(NamedTuple):
 
     columns: list[str]
     text_columns: set[str]
-    is_loose: bool  # some text stands in no column
-    id_cells: list[str]  # those of the column named id
+    is_loose: bool  # whether some document's text is in none of its columns, as a plain file's is
+    id_cells: list[str]  # the cells of the column named id
 
 
 def own_records(corpus: Corpus, kept: NDArray[np.bool_] | None = None) -> Records:
@@ -125,32 +124,33 @@ def _records(corpus: Corpus, layout: _Layout, kept: NDArray[np.bool_] | None = N
     return Records([*before, *names, *after], records, ["id", *before, *after, *texts])
 
 
-def _exported(collection: Collection, typed: bool) -> Records:
-    """The documents' own records, and then their clusters.
-
-    With `typed`, the columns that a table was clustered by are numbers, however the file spelled them.
-    """
+def _exported(collection: Collection, suffix: str) -> Records:
+    """The documents' own records, each followed by its cluster, for a file with this extension."""
     corpus, layout = collection.corpus, _layout(collection.corpus)
     own = _records(corpus, layout)
     # `edit apply` finds each row by its id, so that is added if no column of the user's holds it.
-    has_id = layout.is_loose or layout.id_cells == corpus.ids
-    after = ["cluster", "name", "score", "note", fields.ADDED, *["id"] * (not has_id)]
-    called = dict(zip(after, map(UniqueNames(taken=own.columns).claim, after), strict=True))
-    places = [own.columns.index(column) for column in collection.settings.columns] if typed else []
+    needs_id = not (layout.is_loose or layout.id_cells == corpus.ids)
+    ours = ["cluster", "name", "score", "note", fields.ADDED, *(["id"] if needs_id else [])]
+    headings = dict(zip(ours, map(UniqueNames(taken=own.columns).claim, ours), strict=True))
+    # Where cells have types, the columns that a table was clustered by are numbers, however spelled.
+    numeric = collection.settings.columns if suffix in (".xlsx", ".parquet") else ()
+    places = [own.columns.index(column) for column in numeric]
+    is_workbook = suffix == ".xlsx"
 
     def records() -> Iterator[list[Any]]:
         values = (row.tolist() for part in corpus.each(Batch.values) for row in part)
-        for cells, placed, added in zip(
-            own.rows(), rows.assignments(collection), fields.added(corpus), strict=True
-        ):
-            ours, row = placed._asdict() | {fields.ADDED: added}, list(cells)
+        times = map(datetime.fromisoformat, fields.added(corpus)) if is_workbook else fields.added(corpus)
+        for cells, placed, added in zip(own.rows(), rows.assignments(collection), times, strict=True):
+            row = [*cells, placed.cluster, placed.name, placed.score, placed.note, added]
+            if needs_id:
+                row.append(placed.id)
             for place, value in zip(places, next(values), strict=True) if places else ():
                 row[place] = value
-            yield [*row, *map(ours.get, after)]
+            yield row
 
-    return Records(
-        [*own.columns, *called.values()], records, [*own.texts, called["name"], called.get("id", "id")]
-    )
+    # Our columns have their types already, which spares a workbook a pass over all rows to find them.
+    kept = [heading for name, heading in headings.items() if is_workbook or name in ("name", "id")]
+    return Records([*own.columns, *headings.values()], records, [*own.texts, *kept])
 
 
 def _layout(corpus: Corpus) -> _Layout:
@@ -174,7 +174,7 @@ def _layout_of_batch(batch: Batch) -> _Layout:
 
 
 def _is_loose(document: Document) -> bool:
-    """Whether the text stands in no column. That of a record may be a number or a list of paragraphs."""
+    """Whether the text is in none of the document's cells, where it may also be a number or a list."""
     if not document.text or document.text_columns:
         return False
     return document.text not in (as_text(c) for c in document.fields.values() if not isinstance(c, str))

@@ -12,14 +12,15 @@ from wenju.runtime.atomic import scratch_in, writing
 from wenju.runtime.notices import notice
 from wenju.runtime.terminal import printable
 
-_NAME_BYTES = 120
+_NAME_BYTES = 120  # Most file systems allow 255; this leaves room for a number and an extension.
 _SUFFIX = re.compile(r"\.[A-Za-z0-9]{1,10}\Z")
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\ufffd]')
+# Windows reserves these names for devices.
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
-    label: str
+    label: str  # the name of its folder
     id: str
     source: str  # the document's own file, or ""
     text: str
@@ -52,6 +53,7 @@ def write_folders(destination: str | Path, entries: Iterable[tuple[str, str, str
 
 
 def _copy(entry: Entry, folder: Path, names: UniqueNames) -> bool:
+    """Copy the entry's own file. Return False if it has none that can be read."""
     source = Path(entry.source)
     try:
         if not source.is_file():
@@ -72,11 +74,12 @@ def _write_text(entry: Entry, folder: Path, names: UniqueNames) -> None:
 
 
 def _safe(name: str) -> str:
-    """One visible path component that Windows, macOS and Linux all take as it is."""
+    """Make the name one that Windows, macOS and Linux all take as it is, and do not hide."""
     name = _FORBIDDEN.sub("_", printable(name))
     name = name.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ")
     return f"_{name}" if not name or _DEVICE.match(name) else name
 
 
 def _folded(name: str) -> str:
+    """A key that is equal for names that some file system takes for the same."""
     return unicodedata.normalize("NFD", name).upper().casefold()

@@ -13,10 +13,10 @@ from wenju.output.workbook import Chart, Sheet
 
 SUMMARY, DOCUMENTS = "summary", "documents"
 
-_CHARTED = 20  # more bars than this don't fit on a screen
-_LINES = 8  # more lines than this cannot be told apart
-_WIDEST = {"name": 28, "quotes": 50, "keywords": 30}  # so that the chart beside them is in sight
-_SIZE = 2  # the place of this column, on every sheet
+_CHARTED = 20  # More bars than this don't fit on a screen.
+_LINES = 8  # More lines than this cannot be told apart.
+_WIDEST = {"name": 28, "quotes": 50, "keywords": 30}  # Narrow columns keep the chart in sight.
+_SIZE = 2  # On every sheet, this is the place of the column `size`.
 
 
 def opening_sheets(collection: Collection, by: Sequence[str]) -> list[Sheet]:
@@ -42,6 +42,7 @@ def _summary(collection: Collection, breakdowns: list[Breakdown]) -> Sheet:
 
 
 def _details(collection: Collection, cluster: Cluster) -> dict[str, Any]:
+    """The rest of a cluster's row in the summary: quotes, keywords, a story's facts or a table's centre."""
     details: dict[str, Any] = {"quotes": "\n".join(cluster.quotes), "keywords": ", ".join(cluster.keywords)}
     for column in rows.summary_columns(collection)[len(rows.SUMMARY_COLUMNS) :]:
         value = getattr(cluster, column)
@@ -81,8 +82,6 @@ def _charted(collection: Collection) -> int:
 
 def _title(collection: Collection, opening: str) -> str:
     one, many = ("story", "stories") if collection.is_stories else ("cluster", "clusters")
-    return (
-        f"{opening} {one}"
-        if len(collection.clusters) <= _CHARTED
-        else f"{opening} of the {_CHARTED} largest {many}"
-    )
+    if len(collection.clusters) <= _CHARTED:
+        return f"{opening} {one}"
+    return f"{opening} of the {_CHARTED} largest {many}"

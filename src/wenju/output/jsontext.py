@@ -7,7 +7,7 @@ import orjson
 
 
 def json_bytes(value: Any) -> bytes:
-    """NaN and infinities become null, and what JSON has no type for becomes text."""
+    """Encode the value. NaN and infinities become null, and what JSON has no type for becomes text."""
     try:
         return orjson.dumps(value, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError:

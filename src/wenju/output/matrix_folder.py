@@ -12,6 +12,7 @@ _FILES = {"matrix.npz", "vocabulary.txt", "ids.json"}
 
 
 def check(folder: Path) -> None:
+    """Refuse a folder that holds anything but the files of an earlier `vectorize`."""
     require_free(folder, folder.is_dir() and {path.name for path in folder.iterdir()} == _FILES)
 
 

@@ -17,5 +17,8 @@ def _row(tag: str, cells: Sequence[Any]) -> str:
 
 
 def _cell(tag: str, cell: Any) -> str:
-    text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
-    return f'<{tag} style="text-align:{"left" if isinstance(cell, str) else "right"}">{escape(text)}</{tag}>'
+    if cell is None:
+        cell = ""
+    text = f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+    side = "left" if isinstance(cell, str) else "right"
+    return f'<{tag} style="text-align:{side}">{escape(text)}</{tag}>'

@@ -11,7 +11,7 @@ from wenju.output.jsontext import json_text
 from wenju.runtime.atomic import new_file
 from wenju.runtime.errors import import_extra
 
-_ROWS_IN_A_GROUP = 20_000
+_ROWS_IN_A_GROUP = 20_000  # One row group is held in memory at a time.
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -20,7 +20,7 @@ def check_installed() -> Any:
 
 
 def write_parquet(path: Path, columns: Sequence[str], rows: RowSource, texts: Sequence[str] = ()) -> None:
-    """A column of ISO dates gets that type, unless it is among `texts`. One of mixed types becomes text."""
+    """Write the rows. ISO dates become dates, except in `texts`; a column of mixed types becomes text."""
     parquet = check_installed()
     import pyarrow
 
@@ -36,7 +36,7 @@ def write_parquet(path: Path, columns: Sequence[str], rows: RowSource, texts: Se
 
 
 class _Kind:
-    """What the cells of one column have in common."""
+    """Finds the one Arrow type that holds all the cells of a column, as it sees them group by group."""
 
     def __init__(self, may_be_dates: bool) -> None:
         self._may_be_dates = may_be_dates
@@ -54,7 +54,9 @@ class _Kind:
         kinds = set(map(type, cells)) - {type(None)}
         if bool in kinds and len(kinds) > 1:  # pyarrow would take True for 1.0
             found = None
-        self._types.add(_date_type(cells) or found if kinds == {str} and self._may_be_dates else found)
+        if kinds == {str} and self._may_be_dates:
+            found = _date_type(cells) or found
+        self._types.add(found)
 
     def type(self) -> Any:
         import pyarrow
@@ -71,7 +73,7 @@ class _Kind:
 
 
 def _groups(rows: RowSource) -> Iterator[Iterator[Sequence[Any]]]:
-    """Some rows at a time, column by column."""
+    """Yield the rows in groups, each as the cells of one column after another."""
     rest = iter(rows())
     while group := list(islice(rest, _ROWS_IN_A_GROUP)):
         yield zip(*group, strict=True)

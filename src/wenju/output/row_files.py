@@ -16,11 +16,11 @@ SUFFIXES = (".xlsx", ".csv", ".tsv", ".jsonl", ".json", ".parquet")
 class Records(NamedTuple):
     columns: Sequence[str]
     rows: RowSource
-    texts: Sequence[str] = ()  # the columns that stay text, even if they look like dates or numbers
+    texts: Sequence[str] = ()  # the columns whose text stays text, even if it looks like dates or numbers
 
 
 def check(path: Path, force: bool) -> None:
-    """Before the work, not after it."""
+    """Refuse a file that cannot or must not be written, before any work is done for it."""
     if path.suffix.lower() not in SUFFIXES:
         raise UsageError(f"cannot export to {path.name}: the name must end in {', '.join(SUFFIXES)}")
     if path.exists() and not force:
@@ -30,7 +30,7 @@ def check(path: Path, force: bool) -> None:
 
 
 def write(path: Path, records: Records, opening: Sequence[Sheet] = ()) -> None:
-    """In a workbook, the `opening` sheets come first. A name with no known extension gets CSV."""
+    """Write the records, in a workbook after the `opening` sheets. An unknown extension gets CSV."""
     suffix, (columns, rows, texts) = path.suffix.lower(), records
     if suffix == ".xlsx":
         write_xlsx(path, [*opening, Sheet(DOCUMENTS, columns, typed_rows(columns, rows, texts))])

@@ -39,14 +39,12 @@ def assignments_of(
     names = {UNASSIGNED: "", **{cluster.id: cluster.name for cluster in collection.clusters}}
     labels, scores = found.labels.tolist(), rounded_scores(collection, found).tolist()
     notes, runners_up = map(NOTES.get, found.notes.tolist()), found.runners_up.tolist()
-    return map(
-        Assignment._make,
-        zip(ids, labels, map(names.get, labels), scores, runners_up, notes, titles, strict=True),
-    )
+    cells = zip(ids, labels, map(names.get, labels), scores, runners_up, notes, titles, strict=True)
+    return map(Assignment._make, cells)
 
 
 def assignments(collection: Collection, rows: NDArray | None = None) -> Iterator[Assignment]:
-    """Of these documents, or of all in input order."""
+    """The assignments of the documents at `rows`, or of all in input order."""
     corpus, held = collection.corpus, collection.assignments
     if rows is not None:
         yield from assignments_of(
@@ -89,12 +87,15 @@ def overview(collection: Collection) -> dict[str, Any]:
         "tree": tree_of(collection),
         "choice": collection.choice and collection.choice._asdict(),
     }
-    return whole | ({} if (inertia := collection.inertia) is None else {"inertia": inertia})
+    inertia = collection.inertia
+    return whole if inertia is None else whole | {"inertia": inertia}
 
 
 def require_fields(corpus: Corpus, columns: Sequence[str], option: str) -> tuple[str, ...]:
-    """The columns' own spellings of these names."""
-    names, found = list(dict.fromkeys([*field_names(corpus), ADDED])) if columns else [], []
+    """Return the columns as the documents spell them, or refuse one that they lack, naming `option`."""
+    if not columns:
+        return ()
+    names, found = list(dict.fromkeys([*field_names(corpus), ADDED])), []
     spellings = {"folders": "folder"} | {name.casefold(): name for name in reversed(names)}
     for column in columns:
         found.append(column if column in names else spellings.get(column.casefold(), column))
@@ -104,5 +105,6 @@ def require_fields(corpus: Corpus, columns: Sequence[str], option: str) -> tuple
 
 
 def with_known_breakdowns(collection: Collection) -> Collection:
+    """Check that the columns of --by exist, and save them as the documents spell them."""
     by = require_fields(collection.corpus, collection.settings.by, "--by")
     return replace(collection, settings=replace(collection.settings, by=by))

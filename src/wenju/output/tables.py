@@ -23,7 +23,7 @@ _SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)? *")
 
 
 def print_csv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
-    # The writer is left its own CRLF, since before Python 3.13 it would otherwise not quote a lone CR.
+    # Lines are written with CRLF and then changed: with LF, Python before 3.13 would not quote a lone CR.
     for lines in _csv_lines(map(_flat, chain([columns], rows))):
         stream.write("".join([line[:-2] + "\n" for line in lines]))
 
@@ -33,7 +33,7 @@ def print_jsonl(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
 
 
 def print_json(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
-    """An array with an object a line."""
+    """Print a JSON array, with one object on each line."""
     stream.write("[")
     for number, record in enumerate(_records(columns, rows)):
         stream.write((",\n" if number else "\n") + record)
@@ -55,7 +55,7 @@ def write_json(path: str | Path, columns: Sequence[str], rows: Rows, as_lines: b
 
 
 def _csv_lines(rows: Iterator[Sequence[Any]], separator: str = ",") -> Iterator[list[str]]:
-    """Many at a time: a text stream is slow to take them one by one."""
+    """Yield lists of CSV lines, since a text stream is slow to take them one by one."""
     lines: list[str] = []
     writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
     while part := list(islice(rows, _ROWS_AT_ONCE)):
@@ -70,12 +70,14 @@ def _records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
 
 
 def _flat(row: Sequence[Any]) -> Sequence[Any]:
+    """The row with each list or object as JSON text."""
     if _NESTED.isdisjoint(map(type, row)):
         return row
     return [json_text(cell) if type(cell) in _NESTED else cell for cell in row]
 
 
 def _inert(row: Sequence[Any]) -> list[Any]:
+    """The row with an apostrophe before each text that a spreadsheet would run as a formula."""
     return [
         "'" + cell if isinstance(cell, str) and cell and not cell[0].isalnum() and is_formula(cell) else cell
         for cell in _flat(row)

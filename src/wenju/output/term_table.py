@@ -9,11 +9,11 @@ from wenju.output.names import UniqueNames
 from wenju.represent.vectorizing import Vectors
 from wenju.runtime.errors import UsageError
 
-MOST_CELLS = 10_000_000  # some 20 MB of CSV, nearly all zeros
+MOST_CELLS = 10_000_000  # That is some 20 MB of CSV, nearly all zeros.
 
 
 def term_table(vectors: Vectors) -> tuple[list[str], Iterator[list[Any]]]:
-    """The terms that most documents have come first. Counts are whole numbers."""
+    """Return the header and rows. The terms that most documents have come first; counts are integers."""
     matrix, terms, ids = vectors
     if len(ids) * len(terms) > MOST_CELLS:
         raise UsageError(
