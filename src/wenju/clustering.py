@@ -1,4 +1,4 @@
-"""The object that users hold."""
+"""`Clustering`, the result that the library returns."""
 
 import copy
 import os
@@ -46,11 +46,11 @@ class Clustering:
         self._collection, self._jobs = collection, jobs
         self.change: Change | None = None  # what the last edit, addition or undo did
         self._finder: Finder | None = None
-        self._revisions: dict[Path, str] = {}  # of each folder, when this was loaded from it or saved there
-        self._folder: Path | None = None  # the last of these
-        self._stored: Collection | None = None  # what it held then
+        self._revisions: dict[Path, str] = {}  # each folder's revision when this was loaded or saved there
+        self._folder: Path | None = None  # the folder that this was last loaded from or saved to
+        self._stored: Collection | None = None  # the collection as it was at that time
         self._trained_in: Path | None = None  # after `assign`: the folder of the training documents
-        self._is_selection = False  # made by `where`, and so sharing batches with documents that it hides
+        self._is_selection = False  # True after `where`, whose batches still hold the other documents
         self._taken_back: set[int | None] = set()  # the checksums of the files that `apply` has read
 
     @classmethod
@@ -59,7 +59,7 @@ class Clustering:
         with threads.use(jobs), folder.reading(Path(path)) as opened:
             result, is_owing = cls._read(opened, jobs), bool(saving.owed_views(opened))
         if is_owing:
-            result._mend_views(Path(path))
+            result._write_owed_views(Path(path))
         return result
 
     @classmethod
@@ -73,12 +73,13 @@ class Clustering:
         loaded: "Clustering | None" = None,
         views_later: bool = False,
     ) -> Iterator["Clustering"]:
-        """Open a saved result, and save it when the block ends well. Other writers wait meanwhile.
+        """Open a saved result, and save it if the block raises no error. Other writers wait meanwhile.
 
         `loaded` spares reading the folder again: a copy of it is edited, if it is what the folder holds.
         `views_later` removes the CSV, JSON and report, and leaves writing them to the next `load` or change.
         """
-        folder.marker_of(path := Path(path))
+        path = Path(path)
+        folder.marker_of(path)  # This refuses a folder that holds no result.
         with threads.use(jobs), folder.writing(path) as opened:
             is_current = loaded is not None and loaded.revision == saving.revision_in(opened)
             result = copy.copy(loaded) if loaded and is_current else cls._read(opened, jobs)
@@ -89,11 +90,11 @@ class Clustering:
                 result._write(opened, path, claim._replace(views_later=views_later))
             is_owing = bool(saving.owed_views(opened))
         if is_owing and not views_later:
-            result._mend_views(path)
+            result._write_owed_views(path)
 
     @property
     def revision(self) -> str | None:
-        """Its folder's, when this was last loaded or saved; None if it has changed since, or never was."""
+        """The saved revision that this equals, or None if it has changed since or was never saved."""
         return self._revisions[self._folder] if self._folder and self._collection is self._stored else None
 
     @property
@@ -112,7 +113,7 @@ class Clustering:
 
     @property
     def added(self) -> list[str]:
-        """When each document came, in local time."""
+        """When each document was added, in local time."""
         return list(fields.added(self._collection.corpus))
 
     @property
@@ -130,7 +131,10 @@ class Clustering:
 
     @property
     def tree(self) -> list[Join]:
-        """(left, right, similarity). The first nodes are the `clusters`, and each join is the next node."""
+        """The joins of related clusters, each as (left, right, similarity).
+
+        Nodes are numbered: first the `clusters`, in their order, and then each join.
+        """
         return tree_of(self._collection)
 
     @property
@@ -143,6 +147,7 @@ class Clustering:
 
     @property
     def inertia(self) -> float | None:
+        """For a table, the sum of squared distances to the centres, or of 1 - cosine. None for texts."""
         return self._collection.inertia
 
     @property
@@ -155,12 +160,12 @@ class Clustering:
         return rows.assignments(self._collection)
 
     def to_frame(self) -> Any:
-        """The same rows as a DataFrame. If the input was one, they have its index: `df.join(frame)` fits."""
+        """The assignments as a DataFrame. If the input was one, its index is kept, so `df.join` works."""
         with threads.use(self._jobs):
             return self._collection.corpus.labelled(self.assignments(), Assignment._fields).to_frame()
 
     def assignments_csv(self) -> Iterator[bytes | memoryview]:
-        """The same rows as UTF-8 CSV, in pieces."""
+        """The assignments as UTF-8 CSV, in pieces."""
         return threads.streamed(lambda: csv_pieces(self._collection, for_excel=False), self._jobs)
 
     def members(self, cluster: ClusterKey, n: int | None = None) -> Rows[Assignment]:
@@ -175,7 +180,7 @@ class Clustering:
         return rows.reasons(self._collection)
 
     def titles(self, ids: Sequence[str]) -> dict[str, str]:
-        """These documents' titles, or else their opening lines."""
+        """Map each id to its document's title, or opening line. Unknown ids are left out."""
         found = np.unique(self._collection.corpus.find(list(ids)))
         return {row.id: row.title for row in rows.assignments(self._collection, found[found >= 0])}
 
@@ -184,16 +189,15 @@ class Clustering:
         return rows.summary_columns(self._collection)
 
     def summary(self) -> Rows[tuple[Any, ...]]:
-        """A row for each cluster: id, name, size, cohesion and keywords; for stories, more."""
+        """A row for each cluster, with the `summary_columns`: id, name, size, cohesion, keywords and more."""
         return Rows(rows.summary(self._collection), self.summary_columns)
 
     def by(self, column: str) -> Rows[tuple[Any, ...]]:
-        """A row for each cluster: how many have each of the column's values, and a number's mean and sum."""
+        """A row for each cluster, counting each of the column's values. Numbers also get a mean and sum."""
         collection = self._collection
         with threads.use(self._jobs):
-            found = by_column.breakdown_of(
-                collection, *rows.require_fields(collection.corpus, [column], "--by")
-            )
+            (column,) = rows.require_fields(collection.corpus, [column], "--by")
+            found = by_column.breakdown_of(collection, column)
         return by_column.table_of(found, by_column.groups_of(collection))
 
     def overview(self) -> dict[str, Any]:
@@ -206,9 +210,8 @@ class Clustering:
         if isinstance(truth, str):
             truth = list(fields.field(corpus, *rows.require_fields(corpus, [truth], "--truth")))
         if len(truth) != len(corpus):
-            raise UsageError(
-                f"there are {len(truth):,} classes for {counted(len(corpus), 'document')}: give one each"
-            )
+            documents = counted(len(corpus), "document")
+            raise UsageError(f"there are {len(truth):,} classes for {documents}: give one each")
         classes = [as_text(plain(value)).strip() for value in truth]  # None and NaN become blank.
         known = np.array([name not in ("", "nan", "NaN") for name in classes])
         if not known.any():
@@ -227,7 +230,10 @@ class Clustering:
     def assign(
         self, inputs: Any, *, discover: bool = False, scheduler: Any = None, **options: Unpack[AssignOptions]
     ) -> "Clustering":
-        """New documents in these clusters, as a new result; with `discover`, also in new clusters."""
+        """Place new documents in these clusters, and return them as a result of their own.
+
+        With `discover`, those that fit no cluster may form new ones.
+        """
         given = Settings().with_options(options, AssignOptions)
         with threads.use(self._jobs):
             collection = assigning.assign(self._collection, unwrapped(inputs), given, scheduler, discover)
@@ -241,11 +247,10 @@ class Clustering:
         return threads.streamed(lambda: assigning.stream(collection, unwrapped(inputs), given), self._jobs)
 
     def add(self, inputs: Any, *, scheduler: Any = None, **options: Unpack[AddOptions]) -> "Clustering":
-        """Grow this result with the documents that are new or have changed. `change` says what came of it."""
+        """Add the documents that are new or have changed. Afterwards, `change` says what happened."""
+        inputs = unwrapped(inputs)
         with threads.use(self._jobs):
-            self._collection, self.change = adding.add(
-                self._collection, unwrapped(inputs), options, scheduler
-            )
+            self._collection, self.change = adding.add(self._collection, inputs, options, scheduler)
         return self
 
     def similar(
@@ -258,12 +263,11 @@ class Clustering:
         n: int = 10,
         min_score: float = 0.0,
     ) -> Rows[Match]:
-        """The n documents most like one document, a text or a file; or like each document."""
+        """The n documents most like the one with the id `to`, a `text` or a `file`; with `all`, like each."""
         question, collection = Question(to, text, file, all, n, min_score), self._collection.of_texts()
-        if self._finder is None or self._finder.corpus is not collection.corpus:
-            self._finder = finder_for(
-                collection.corpus, collection.settings, folder.search_folder(collection.corpus)
-            )
+        corpus = collection.corpus
+        if self._finder is None or self._finder.corpus is not corpus:
+            self._finder = finder_for(corpus, collection.settings, folder.search_folder(corpus))
         with threads.use(self._jobs):
             return self._finder.answer(question)
 
@@ -285,11 +289,11 @@ class Clustering:
         return self._edit(edits.rename, cluster, name)
 
     def merge(self, *clusters: ClusterKey) -> "Clustering":
-        """The others join the first, which keeps its id and name."""
+        """Merge the clusters into the first, which keeps its id and name."""
         return self._edit(edits.merge, clusters)
 
     def split(self, cluster: ClusterKey, k: K = 2) -> "Clustering":
-        """One part keeps the id; the others get new ones."""
+        """Split a cluster into k. One part keeps the id, and the others get new ones."""
         return self._edit(edits.split, cluster, k)
 
     def move(self, document: Names, cluster: ClusterKey) -> "Clustering":
@@ -317,7 +321,7 @@ class Clustering:
         return self._edit(Collection.before)
 
     def save(self, path: PathLike, *, report: bool = True, force: bool = False) -> None:
-        """Write the result folder. Without `force`, a folder with work that this result lacks is kept."""
+        """Write the result folder. Without `force`, refuse if it holds edits that this result lacks."""
         if self._is_selection:
             raise UsageError("what `where` selects cannot be saved: export it, or cluster it")
         path, claim = Path(path), self._claim(Path(path), report, force)
@@ -367,20 +371,20 @@ class Clustering:
         return result
 
     def _claim(self, path: Path, report: bool, force: bool) -> saving.Claim:
-        return saving.Claim(
-            force, self._revisions.get(path.resolve()), set(self.edits), self._taken_back, report
-        )
+        revision = self._revisions.get(path.resolve())
+        return saving.Claim(force, revision, set(self.edits), self._taken_back, report)
 
     def _write(self, opened: folder.Folder, path: Path, claim: saving.Claim) -> None:
         is_migration = opened.head is None and claim.revision is not None and opened.path == path
         revision = saving.write(opened, self._collection, claim)
-        if is_migration and opened.head and opened.head.revision == revision:  # The old files are gone.
+        # Saving over format 1 removes the files that the collection reads from, so it is loaded again.
+        if is_migration and opened.head and opened.head.revision == revision:
             self._collection = saving.read(opened)[0]
         self._folder, self._trained_in, self._stored = path.resolve(), None, self._collection
         self._revisions[self._folder] = revision
 
-    def _mend_views(self, path: Path) -> None:
-        """If the folder is read-only, or a writer is at work, they stay owed."""
+    def _write_owed_views(self, path: Path) -> None:
+        """Write the CSV, JSON and report that a save put off, unless the folder is read-only or busy."""
         with suppress(InputError), threads.use(self._jobs):
             saving.write_owed_views(path, self._collection, self._revisions[path.resolve()], wait=False)
 
@@ -392,5 +396,5 @@ class Clustering:
 
 
 def unwrapped(inputs: Any) -> Any:
-    """A `Clustering` may be the input of a call. The layers below know only its collection."""
+    """Replace a `Clustering` that is given as an input by its collection, which lower layers know."""
     return inputs._collection if isinstance(inputs, Clustering) else inputs

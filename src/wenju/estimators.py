@@ -1,4 +1,4 @@
-"""KMeans and Vectorizer, after scikit-learn's conventions."""
+"""KMeans and Vectorizer, which follow scikit-learn's conventions."""
 
 import warnings
 from collections.abc import Iterable
@@ -28,6 +28,8 @@ from wenju.terms.rules import Rules
 from wenju.terms.space import TermCounts
 from wenju.tokens.dictionary import word_list
 from wenju.tokens.tokenizer import Tokenizer, WordSource
+
+_ROWS_FOR_SHIFT = 1000  # The shift need only be near the mean, so the first rows are enough to find it.
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -73,12 +75,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 )
             points, shift = _centred(rows.points, self._shift(rows.points.matrix))
             reachable = min(k, len(points))
-            found = solve(
-                points,
-                reachable,
-                self._kmeans_options(),
-                None if given is None else given[:reachable] - shift,
-            )
+            starts = None if given is None else given[:reachable] - shift
+            found = solve(points, reachable, self._kmeans_options(), starts)
+            # With fewer distinct rows than clusters, the centres repeat.
             centres = (found.centres + shift)[np.arange(k) % reachable]
             unit = self.metric == "cosine" and self.method == "auto"
             self.cluster_centers_ = (sparse.unit_rows(centres) if unit else centres).astype(matrix.dtype)
@@ -96,11 +95,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return costs if self.metric == "cosine" else np.sqrt(costs)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The inertia of X with its sign turned, so that more is better."""
+        """Minus the inertia of X, so that a higher score is better."""
         matrix = self._checked(X)
-        return -float(
-            self._nearest(matrix)[1] @ _check_sample_weight(sample_weight, matrix, dtype=np.float64)
-        )
+        _, costs = self._nearest(matrix)
+        return -float(costs @ _check_sample_weight(sample_weight, matrix, dtype=np.float64))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -132,20 +130,20 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         )
 
     def _shift(self, rows: Matrix) -> NDArray | None:
-        """Dense rows far from the origin are centred, or rounding would swamp their distances."""
+        """The mean to subtract from dense rows far from the origin, where rounding swamps distances."""
         if self.metric == "cosine" or not isinstance(rows, np.ndarray):
             return None
-        some = rows[:1000]
+        some = rows[:_ROWS_FOR_SHIFT]
         return some.mean(axis=0) if np.square(some.mean(axis=0)).sum() > some.var(axis=0).sum() else None
 
     def _against_centres(self, matrix: Matrix) -> tuple[Points, NDArray]:
         centres = self.cluster_centers_.astype(np.float64)
-        points, shift = _centred(
-            Points(matrix, self.metric), None if issparse(matrix) else self._shift(centres)
-        )
+        wanted = None if issparse(matrix) else self._shift(centres)
+        points, shift = _centred(Points(matrix, self.metric), wanted)
         return points, centres - shift
 
     def _nearest(self, matrix: Matrix) -> tuple[NDArray[np.int32], NDArray[np.floating]]:
+        """Each row's nearest centre, and its cost there: the squared distance, or 1 - cosine."""
         with _threads(self.n_jobs):
             points, centres = self._against_centres(matrix)
             return points.nearest(centres)[:2]
@@ -229,18 +227,19 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     def _counts(self, texts: Iterable[str]) -> Counts:
         if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
             raise UsageError("give a list or a column of texts, not one string or a whole table")
-        runs = (
-            [d.text for d in chunk.documents] for chunk in chunks(Document("", _text(t), {}) for t in texts)
-        )
+        documents = (Document("", _text(text), {}) for text in texts)
+        runs = ([document.text for document in chunk.documents] for chunk in chunks(documents))
         counted = list(threads.each(partial(count, tokenizer=self.tokenizer_), runs))
         return merge(counted or [count([], self.tokenizer_)])
 
 
 def _text(value: object) -> str:
+    """The text, or "" for a missing value of Python, NumPy or pandas."""
     if not isinstance(value, str) and str(value) not in ("None", "nan", "<NA>"):
         raise UsageError(f"a text must be a str, not {type(value).__name__}")
     return value if isinstance(value, str) else ""
 
 
 def _threads(jobs: int | None) -> Any:
+    """Use this many threads. As in scikit-learn, -1 means every core; so does any negative number."""
     return threads.use(None if jobs and jobs < 0 else jobs)

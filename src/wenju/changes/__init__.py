@@ -1,1 +1,1 @@
-"""What turns one collection into the next: adding, assigning, editing, and opening an older format."""
+"""What turns one collection into the next: adding, assigning and editing, and opening and saving it."""

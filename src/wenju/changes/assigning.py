@@ -1,4 +1,4 @@
-"""New documents into existing clusters, as a result of their own."""
+"""Placing new documents in existing clusters. They make a result of their own."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wenju.changes import saved_inputs
+from wenju.changes.edits import names_of
 from wenju.collection import reading
 from wenju.collection.assignments import UNDECIDED, Assignments
 from wenju.collection.batch import Batch, Chunk
@@ -27,15 +28,17 @@ from wenju.sources import ReadOptions
 
 
 def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, discover: bool) -> Collection:
-    """A collection of the new documents, under the old ids, names and keywords."""
-    trained, method = _for_new_documents(trained, given), method_for(trained.settings)
+    """Return a collection of only the new documents, whose clusters keep their ids, names and keywords."""
+    trained, method = _with_min_score(trained, given), method_for(trained.settings)
     if discover and trained.is_table:
         raise UsageError("--discover works on texts, not on a table of numbers")
     corpus = read_more(trained, inputs, given.reading, scheduler, given).corpus
-    if discover:  # or else a new advert would pass for a new subject
+    if discover:  # Otherwise a new advert would pass for a new subject.
         corpus = without_boilerplate(corpus)
     settings = replace(trained.settings, title=reading.title_of(inputs), by=given.by, where=given.where)
-    found, history = method.place(trained, corpus), tuple(e._replace(undo=None) for e in trained.history)
+    found = method.place(trained, corpus)
+    # The earlier edits were made to other documents, so they cannot be undone here.
+    history = tuple(event._replace(undo=None) for event in trained.history)
     result = replace(
         trained, settings=settings, corpus=corpus, assignments=found, is_assigned=True, history=history
     )
@@ -43,22 +46,23 @@ def assign(trained: Collection, inputs: Any, given: Settings, scheduler: Any, di
         rows = np.flatnonzero((trained.corpus.rows_with(corpus.keys) < 0) & np.isin(found.notes, UNDECIDED))
         extended = learning.with_new_terms(result.model, corpus, rows, settings)
         searched = method.discover(replace(result, model=extended), rows, len(rows))[0]
-        result = searched if searched.model is not extended else result
+        if searched.model is not extended:  # The new terms are kept only if they formed a cluster.
+            result = searched
         notice(f"Discovered {counted(result.model.next_id - trained.model.next_id, 'new cluster')}.")
     new_ids = range(trained.model.next_id, result.model.next_id)
     if new_ids:
         line = f"discover {' '.join(map(str, new_ids))} ({corpus.fingerprint(np.arange(len(corpus)))})"
         result = replace(result, history=(*history, Event(line, new_name(), None)))
-    names: dict[int, str | None] = {cluster.id: cluster.name for cluster in trained.clusters}
-    return with_new_marked(described(result, names | dict.fromkeys(new_ids)), new_ids)
+    return with_new_marked(described(result, names_of(trained) | dict.fromkeys(new_ids)), new_ids)
 
 
 def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assignment]:
-    """Each document's assignment as it is read; nothing is kept."""
+    """Yield each document's assignment as it is read, and keep nothing in memory."""
     if trained.is_table:
         raise UsageError("only texts can be streamed: use assign")
-    trained, method, intake = _for_new_documents(trained, given), method_for(trained.settings), Intake()
-    # A column is judged whole and vectors are counted, so these documents wait on disk until all are read.
+    trained, method, intake = _with_min_score(trained, given), method_for(trained.settings), Intake()
+    # --where needs a whole column to tell its type, and embeddings are checked against the number of
+    # documents. In these cases the documents wait on disk until all are read.
     if given.where or given.has_meaning or trained.settings.has_meaning:
         corpus = read_more(trained, inputs, given.reading, None, given).corpus
         yield from assignments(replace(trained, corpus=corpus, assignments=method.place(trained, corpus)))
@@ -96,20 +100,16 @@ def read_more(
         warn_if_tokenizer_changed(collection)
         inputs, options = saved_inputs.opened(inputs, _with_usual_columns(options, settings), may_be_empty)
         read = reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
-        return read._replace(
-            corpus=embedded_like(read.corpus, collection, asked, saved_inputs.lone_source(inputs))
-        )
+        embedded = embedded_like(read.corpus, collection, asked, saved_inputs.lone_source(inputs))
+        return read._replace(corpus=embedded)
     if asked.has_meaning:
         raise UsageError("these clusters are of a table of numbers, which has no texts to embed")
     if len(paths := reading.paths_in(inputs)) > 1:
         raise UsageError("these clusters are of a table, and take one table at a time")
     source, columns = paths[0] if paths else inputs, settings.columns
-    # An array has no names, so its columns go by position unless the saved ones did too.
-    if (
-        isinstance(source, np.ndarray)
-        and not columns[0].startswith("column")
-        and source.shape[-1] == len(columns)
-    ):
+    # An array has no column names. If it is as wide as the saved columns, they are matched by position.
+    is_matching_array = isinstance(source, np.ndarray) and source.shape[-1] == len(columns)
+    if is_matching_array and not columns[0].startswith("column"):
         columns = ()
     notice(f"The clusters were made from {', '.join(settings.columns[:20])}.")
     given = Settings(
@@ -125,6 +125,7 @@ def warn_if_tokenizer_changed(collection: Collection) -> None:
 
 
 def _with_usual_columns(options: ReadOptions, saved: Settings) -> ReadOptions:
+    """Let the reader use the saved columns and encoding for the files that they suit."""
     return replace(
         options,
         usual_text_columns=saved.text_column,
@@ -133,7 +134,7 @@ def _with_usual_columns(options: ReadOptions, saved: Settings) -> ReadOptions:
     )
 
 
-def _for_new_documents(trained: Collection, given: Settings) -> Collection:
+def _with_min_score(trained: Collection, given: Settings) -> Collection:
     if given.min_score is not None:
         return replace(trained, settings=replace(trained.settings, min_score=given.min_score))
     if trained.settings.min_score:

@@ -30,12 +30,15 @@ from wenju.settings import Settings
 from wenju.sources import Skipped
 from wenju.sources.values import as_text
 
-# Format 1 kept centres, but not the sums that they learn by. Sums of about the right size are made for them.
+# Format 1 kept centres, but not the sums of vectors that they learn by. These are estimated, as if a cluster
+# had at least this many members, each at this cosine from the centre.
 _LEAST_MEMBERS = 20
 _USUAL_COSINE = 0.3
 
 
 class _OldBatch(NamedTuple):
+    """A batch's file in format 1, which opens as the arrays of today's batches."""
+
     path: Path
 
     def open(self) -> dict[str, NDArray]:
@@ -50,6 +53,7 @@ class _OldBatch(NamedTuple):
 
 
 def read(folder: Path, marker: dict[str, Any]) -> Collection:
+    """Check the files against the checksums in `marker`, the folder's marker file, and convert them."""
     try:
         files = dict(marker["model"])
         for name, found in zip(files, threads.each(checksum, map(folder.joinpath, files)), strict=True):
@@ -67,9 +71,10 @@ def _collection(model: Path, edits: tuple[str, ...]) -> Collection:
     made, first = state["settings"], state["steps"][0]["centres"]
     given = {name: made[name] for name in ("title", "by", "method", "weighting", "random_state")}
     given |= dict(zip(("tokenizer", "dictionary", "user_dict"), state["tokenizer"], strict=True))
-    given |= (
-        {"kind": "table", **first} if "columns" in first else {"stop_words": first["rules"]["stop_words"]}
-    )
+    if "columns" in first:
+        given |= {"kind": "table", **first}
+    else:
+        given["stop_words"] = first["rules"]["stop_words"]
     settings = Settings.from_plain(given | {"min_score": state["min_score"]})
     corpus = _corpus(model, placement, Counter(settings.cutter, frozenset(state["boilerplate"])))
     return Collection(
@@ -88,12 +93,12 @@ def _collection(model: Path, edits: tuple[str, ...]) -> Collection:
 
 
 def _with_columns(settings: Settings, corpus: Corpus) -> Settings:
-    """Format 1 did not save how records were read, but the first one shows it."""
+    """Recover the text and id columns, which format 1 did not save, from the first document."""
     first = corpus.first()
-    holders = [name for name, value in first.fields.items() if as_text(value) == first.id != "1"]
-    return replace(
-        with_text_column(settings, corpus), id_column=holders[0] if holders and not first.path else None
-    )
+    holders = [name for name, value in first.fields.items() if as_text(value) == first.id]
+    # A file's id is its path, and the id 1 may be only a row number that some cell happens to equal.
+    has_id_column = holders and not first.path and first.id != "1"
+    return replace(with_text_column(settings, corpus), id_column=holders[0] if has_id_column else None)
 
 
 def _corpus(model: Path, placement: dict[str, NDArray], counter: Counter) -> Corpus:
@@ -103,21 +108,16 @@ def _corpus(model: Path, placement: dict[str, NDArray], counter: Counter) -> Cor
         held.append(_OldBatch(model / f"documents/{number:05}.arrays"))
         arrays, paths = bundle.mapped(held[-1].path), [""] * len(ids[span])
         if "records" in arrays:
-            paths = [
-                path if isinstance(path, str) else ""
-                for _, _, path, _ in orjson.loads(arrays["records"].data)
-            ]
-        addresses = Utf8.of(
-            [path or f"/{name}" for path, name in zip(paths, ids[span], strict=True)]
-        ).hashes()
-        listings.append(
-            Listing.of(saved_at, ids[span], placement["keys"][span], placement["sizes"][span], addresses)
-        )
+            records = orjson.loads(arrays["records"].data)
+            paths = [path if isinstance(path, str) else "" for _, _, path, _ in records]
+        addresses = [path or f"/{name}" for path, name in zip(paths, ids[span], strict=True)]
+        keys, sizes = placement["keys"][span], placement["sizes"][span]
+        listings.append(Listing.of(saved_at, ids[span], keys, sizes, Utf8.of(addresses).hashes()))
     return Corpus(LocalShelf(held), tuple(listings), counter)
 
 
 def _model(folder: Path, steps: list[dict[str, Any]], settings: Settings, corpus: Corpus) -> Model:
-    """Each step had the kind start, merge, split, discover or move, and they were applied in order."""
+    """Replay the steps of a format 1 model in order: its start, and each merge, split, discover or move."""
     model = Model.of(_layer(folder, 0, steps[0], settings, corpus))
     model = replace(model, owners=np.array(steps[0]["clusters"], np.int32))
     poor_below = dict.fromkeys(steps[0]["clusters"], steps[0]["poor_below"])
@@ -129,12 +129,12 @@ def _model(folder: Path, steps: list[dict[str, Any]], settings: Settings, corpus
             model = model.with_pins(np.array([step["key"]]), model.centres_of(clusters[0])[:1])
         else:
             layer = _layer(folder, number, step, settings, corpus)
-            model = (
-                model.with_split(clusters[0], layer)
-                if kind == "split"
-                else _with_discovery(model, layer, clusters)
-            )
+            if kind == "split":
+                model = model.with_split(clusters[0], layer)
+            else:
+                model = _with_discovery(model, layer, clusters)
             poor_below |= dict.fromkeys(clusters, step["poor_below"])
+    # The last entry is the one that NO_CENTRE, as an index, picks.
     by_centre = np.array([*map(poor_below.get, model.owners.tolist()), 0])
     layers = (
         replace(layer, poor_below=by_centre[layer.numbers], sets_minimum=True) for layer in model.layers
@@ -143,7 +143,11 @@ def _model(folder: Path, steps: list[dict[str, Any]], settings: Settings, corpus
 
 
 def _with_examples(model: Model, known: Path, corpus: Corpus) -> Model:
-    """A result of `assign` kept the word counts of some training texts; any other holds those texts."""
+    """Give the model the example documents that it learns by.
+
+    A result of `assign` kept the word counts of some training texts in `known`. Any other holds those
+    texts.
+    """
     first = model.layers[0]
     if not isinstance(first.representation, Words):
         return model
@@ -154,13 +158,16 @@ def _with_examples(model: Model, known: Path, corpus: Corpus) -> Model:
         counts = corpus.counts(corpus.distinct()[:EXAMPLES])
     examples = first.representation.space.vectors(counts)
     places = first.choose(first.representation.scores(examples, first.centres)).astype(np.int32)
-    return replace(
-        model, layers=(replace(first, examples=examples, example_places=places), *model.layers[1:])
-    )
+    first = replace(first, examples=examples, example_places=places)
+    return replace(model, layers=(first, *model.layers[1:]))
 
 
 def _with_discovery(model: Model, layer: Layer, clusters: list[int]) -> Model:
-    """The layer's last centres are the new clusters'. The others stand for the old ones, and take nobody."""
+    """Append a layer of discovered clusters.
+
+    Its last centres are theirs. The others stand for the old clusters, and only keep documents from the
+    new.
+    """
     numbers = np.full(len(layer.sizes), NO_CENTRE, np.int32)
     numbers[-len(clusters) :] = len(model.owners) + np.arange(len(clusters))
     layer = replace(layer, numbers=numbers, takes=np.arange(NO_CENTRE, len(model.owners), dtype=np.int32))
@@ -179,11 +186,11 @@ def _layer(folder: Path, number: int, step: dict[str, Any], settings: Settings, 
     words = Words.from_plain(
         {"space": about | arrays, "is_classic": is_classic, "too_common": np.zeros(0, np.int64)}
     )
-    # A unit row of n equal weights sums to the root of n.
+    # Estimate the length of each centre's sum. A unit vector with n equal weights adds up to the root of n.
     lengths = sizes * _USUAL_COSINE if is_classic else np.sqrt(sizes * np.sqrt(corpus.sizes.mean() + 1))
     return Layer.of(words, words.sums_for(centres, lengths), sizes, step["poor_below"])
 
 
 def _arrays(path: Path) -> dict[str, NDArray]:
-    """Copied, since Windows cannot remove a file while it is mapped."""
+    """Load a file's arrays as copies, since Windows cannot remove a file while it is mapped."""
     return {name: array.copy() for name, array in bundle.mapped(path).items()}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wenju.boilerplate.removal import Boilerplate
 from wenju.changes import saving
+from wenju.changes.edits import names_of
 from wenju.collection import fields, folder, reading
 from wenju.collection.batch import Counter
 from wenju.collection.corpus import Corpus
@@ -31,12 +32,12 @@ _SAVED_ID = "saved id"
 
 @dataclass(frozen=True)
 class SavedDocuments(Share):
-    """Stands among the inputs in place of the result's path."""
+    """Some rows of a saved result, which take the place of its path among the inputs."""
 
     collection: Collection
     path: str
     rows: NDArray[np.intp]
-    prefix: str = ""
+    prefix: str = ""  # Among several inputs, this goes before each id.
     local = True
 
     def __fspath__(self) -> str:
@@ -50,7 +51,7 @@ class SavedDocuments(Share):
         return self.documents()
 
     def documents(self) -> Iterator[Document]:
-        corpus, names = self.collection.corpus.only(self.rows), _names(self.collection)
+        corpus, names = self.collection.corpus.only(self.rows), names_of(self.collection)
         labels = self.collection.assignments.labels[self.rows].tolist()
         taken = _Columns.beside(fields.field_names(corpus))
         for document, label, added in zip(corpus.documents(), labels, fields.added(corpus), strict=True):
@@ -65,14 +66,18 @@ class SavedDocuments(Share):
 
 @dataclass(frozen=True)
 class _Columns:
-    """What columns are called where the documents' own have the names of the result's."""
+    """The names of the documents' own columns and of the result's, made distinct from each other."""
 
     own: dict[str, str]  # each of the documents' columns, and what it is called now
     result: list[str]  # what RESULT_COLUMNS are called
 
     @classmethod
     def beside(cls, own: list[str]) -> "_Columns":
-        """`cluster` is always this result's. An earlier result's columns make way; a user's `name` stays."""
+        """Name the columns. `cluster` is always this result's.
+
+        An earlier result's columns get the prefix `earlier_`. A user's own `name` or `added` stays, and
+        then the result's gets the prefix `cluster_`.
+        """
         called = {column: column for column in own}
         if find_column("cluster", own):
             for column in own:
@@ -91,16 +96,14 @@ def opened(inputs: Any, options: ReadOptions, may_be_empty: bool = False) -> tup
         rows = selected(collection, options, may_be_empty)
         path = collection.settings.title if collection is inputs else str(reading.paths_in(inputs)[0])
         return [SavedDocuments(collection, path, rows)], replace(options, where=())
-    given = reading.paths_in(inputs)
     if not holds_result(inputs):
         return inputs, options
-    return [
-        _one_of_several(path, options) if folder.is_result(path) else Path(path) for path in given
-    ], options
+    paths = reading.paths_in(inputs)
+    return [_one_of_several(p, options) if folder.is_result(p) else Path(p) for p in paths], options
 
 
 def lone_result(inputs: Any) -> Collection | None:
-    """The result, if the input is one."""
+    """The collection, if the inputs are exactly one result."""
     if isinstance(inputs, Collection):
         return inputs
     paths = reading.paths_in(inputs)
@@ -110,7 +113,7 @@ def lone_result(inputs: Any) -> Collection | None:
 def read_texts(
     inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True, whole: bool = False
 ) -> tuple[Corpus, Settings]:
-    """A first corpus from any input, and the settings for it: a saved result brings its word lists.
+    """Read a new result's corpus. Also return the settings, to which saved results add their word lists.
 
     With `whole`, and for the textbook method, marks and boilerplate are counted like any other words.
     """
@@ -120,7 +123,10 @@ def read_texts(
 def read_with_meaning(
     inputs: Any, settings: Settings, scheduler: Any = None, most: int | None = None
 ) -> tuple[Corpus, Settings]:
-    """As `read_texts`, with the embeddings that the settings ask for or that a saved result brings."""
+    """As `read_texts`, with the embeddings that the settings ask for or that a saved result brings.
+
+    With `most`, a model embeds only a sample of that many documents.
+    """
     inputs, options = opened(inputs, settings.reading)
     corpus, settings = _read_opened(inputs, options, settings, scheduler, True)
     return embedding.embedded(corpus, settings, most, lone_source(inputs))
@@ -151,7 +157,7 @@ def _read_opened(
 
 
 def read_against(inputs: Any, corpus: Corpus, settings: Settings) -> Corpus | None:
-    """The second set of `dupes`: all of it, by the first one's text column if it has that too."""
+    """Read the second set of `dupes`, unfiltered. It uses the first set's text column if it has that too."""
     if inputs is None:
         return None
     usual = corpus.first().text_columns or settings.text_column
@@ -167,21 +173,14 @@ def read_numbers(
     """A table of numbers from any input. A saved table is read by the columns that it was clustered by."""
     inputs, options = opened(source, settings.reading, may_be_empty)
     if not results_in(inputs):
-        where = conditions.parse(options.where)
-        return read_table(
-            source,
-            settings.columns,
-            settings.encoding,
-            settings.id_column,
-            where,
-            may_be_empty,
-            usual_id_column,
-        )
+        how = settings.columns, settings.encoding, settings.id_column, conditions.parse(options.where)
+        return read_table(source, *how, may_be_empty, usual_id_column)
     (saved,) = inputs
     documents, used = list(saved.documents()), saved.collection.settings.columns
     names = dict.fromkeys(column for document in documents for column in document.fields)
     cells = {column: [document.fields.get(column) for document in documents] for column in names}
-    if used and documents:  # A few rows might no longer show whether 1,500 has a decimal comma.
+    # Use the numbers as they were first parsed: a few rows might not show whether 1,500 has a decimal comma.
+    if used and documents:
         cells |= zip(used, saved.collection.corpus.values(saved.rows).T.tolist(), strict=True)
     ids = [document.id for document in documents]
     if not ids:
@@ -207,8 +206,8 @@ def selected(collection: Collection, options: ReadOptions, may_be_none: bool = F
         if folded(name) == "cluster":
             return labels.tolist()
         ours = find_column(name, columns().result)
-        if ours == columns().result[1]:
-            return map(_names(collection).get, labels.tolist())
+        if ours == columns().result[RESULT_COLUMNS.index("name")]:
+            return map(names_of(collection).get, labels.tolist())
         if ours:
             return fields.added(corpus)
         own = {called: column for column, called in columns().own.items()}
@@ -224,7 +223,7 @@ def selected(collection: Collection, options: ReadOptions, may_be_none: bool = F
 
 
 def narrowed(collection: Collection, where: Sequence[str]) -> Collection:
-    """Only the documents that meet the conditions. Clusters keep their names and keywords, or go if empty."""
+    """Keep only the documents that meet the conditions, and the clusters that still have some."""
     rows = selected(collection, ReadOptions(where=tuple(where)))
     assignments = collection.assignments.take(rows)
     part = replace(collection, corpus=collection.corpus.only(rows), assignments=assignments, is_assigned=True)
@@ -233,15 +232,11 @@ def narrowed(collection: Collection, where: Sequence[str]) -> Collection:
 
 
 def _by_id(condition: conditions.Condition, collection: Collection) -> conditions.Condition:
-    """As everywhere, a cluster may be given by its name, or as `unassigned`."""
+    """Rewrite a condition that gives a cluster by its name, or as `unassigned`, to use its id."""
     ids = {"unassigned": -1} | {c.name: c.id for c in collection.clusters if not c.name.isdecimal()}
     if folded(condition.column) == "cluster" and condition.value in ids:
         return condition._replace(value=str(ids[condition.value]))
     return condition
-
-
-def _names(collection: Collection) -> dict[int, str]:
-    return {cluster.id: cluster.name for cluster in collection.clusters}
 
 
 def _load(path: Any) -> Collection:
@@ -256,7 +251,7 @@ def _one_of_several(path: Any, options: ReadOptions) -> SavedDocuments:
 
 
 def _with_words_of(saved: Settings, given: Settings) -> Settings:
-    """Word lists are joined; any other option for words that the user gave replaces the saved one."""
+    """Join the saved word lists to the given ones. Any other given option for words wins over the saved."""
     default = Settings()
     return replace(
         given,

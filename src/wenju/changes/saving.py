@@ -19,14 +19,14 @@ from wenju.runtime.errors import InputError, UsageError
 
 
 class Claim(NamedTuple):
-    """What entitles a save to replace the content of a folder."""
+    """What a save knows and is allowed, from which follows whether it may replace a folder's content."""
 
     force: bool = False
     revision: str | None = None  # the folder's, when the collection was loaded from it or saved there
-    edits: Set[str] = frozenset()  # those that the collection has
+    edits: Set[str] = frozenset()  # the lines of the collection's history
     taken_back: Set[int | None] = frozenset()  # the checksums of changed files that `apply` has read
     report: bool = True
-    views_later: bool = False  # leave the CSV, JSON and report to `write_owed_views`
+    views_later: bool = False  # whether the CSV, JSON and report are left to `write_owed_views`
 
 
 class _Held(NamedTuple):
@@ -34,7 +34,7 @@ class _Held(NamedTuple):
 
     revision: str
     edits: list[str]
-    views: dict[str, int]  # the checksum of each, as wenju wrote it
+    views: dict[str, int]  # the checksum of the CSV, JSON and report, by name, as wenju wrote them
 
 
 def read(opened: Folder) -> tuple[Collection, str]:
@@ -56,11 +56,13 @@ def revision_of(path: Path) -> str:
 
 
 def owed_views(opened: Folder) -> list[str]:
+    """The names of the views (the CSV, JSON and report) that a save left to be written later."""
     return list((opened.head and opened.head.owed) or ())
 
 
 def has_report(opened: Folder) -> bool:
-    return REPORT in owed_views(opened) or (REPORT in _held(opened).views and (opened.path / REPORT).exists())
+    is_written = REPORT in _held(opened).views and (opened.path / REPORT).exists()
+    return is_written or REPORT in owed_views(opened)
 
 
 def write_owed_views(path: Path, collection: Collection, revision: str, *, wait: bool) -> None:
@@ -79,7 +81,8 @@ def write_owed_views(path: Path, collection: Collection, revision: str, *, wait:
 
 def check(path: Path, claim: Claim) -> None:
     """Refuse a save before the work for it is done. `write` checks again, under the folder's lock."""
-    atomic.require_free(path, holds_result := folder.is_result(path))
+    holds_result = folder.is_result(path)
+    atomic.require_free(path, holds_result)
     if not holds_result:
         return
     try:
@@ -93,7 +96,7 @@ def check(path: Path, claim: Claim) -> None:
 
 
 def write(opened: Folder, collection: Collection, claim: Claim) -> str:
-    """Returns the new revision."""
+    """Save the collection, unless that would lose work, and return the new revision."""
     views = _require_nothing_lost(opened, claim) if (opened.path / folder.MARKER).exists() else {}
     if claim.views_later:
         owed = [name for name in VIEWS if name != REPORT or claim.report]
@@ -102,7 +105,7 @@ def write(opened: Folder, collection: Collection, claim: Claim) -> str:
 
 
 def _require_nothing_lost(opened: Folder, claim: Claim) -> dict[str, int]:
-    """Returns the views that are wenju's own."""
+    """Refuse if a save would lose edits or a user's file. Return the checksums of wenju's own views."""
     path, held = opened.path, _held(opened)
     if claim.force:
         return held.views
@@ -113,11 +116,8 @@ def _require_nothing_lost(opened: Folder, claim: Claim) -> dict[str, int]:
     for name in VIEWS:
         is_at_risk = name in held.views or name != REPORT or claim.report
         # Until a folder is settled, its views may still be those of the revision before.
-        if (
-            is_at_risk
-            and opened.is_settled
-            and checksum(path / name) not in (None, held.views.get(name), *claim.taken_back)
-        ):
+        harmless = (None, held.views.get(name), *claim.taken_back)
+        if is_at_risk and opened.is_settled and checksum(path / name) not in harmless:
             cause = "was changed since wenju wrote it" if name in held.views else "was not written by wenju"
             raise UsageError(f"{path / name} {cause}: rename it, or add --force")
     return held.views
@@ -128,8 +128,7 @@ def _held(opened: Folder) -> _Held:
         return _Held(head.revision, [line for line, _ in head.history], head.beside)
     marker = folder.marker_of(opened.path)
     try:
-        return _Held(
-            orjson.dumps(marker).decode(), list(marker.get("edits", ())), dict(marker.get("beside", ()))
-        )
+        revision = orjson.dumps(marker).decode()  # Format 1 has no revisions, so its marker serves as one.
+        return _Held(revision, list(marker.get("edits", ())), dict(marker.get("beside", ())))
     except (ValueError, TypeError):
         raise DamagedError(opened.path, folder.MARKER) from None

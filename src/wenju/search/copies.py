@@ -16,10 +16,10 @@ from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import counted, notice, progress
 from wenju.tokens.tokenizer import letters_and_digits
 
-SHINGLE = 5
+SHINGLE = 5  # Texts are compared by their runs of this many letters or digits.
 LOWEST_THRESHOLD = 0.1
 USUAL_THRESHOLD = 0.8
-AGAINST = "against/"  # opens the id of a document of the second set
+AGAINST = "against/"  # This goes before the id of a document of the second set.
 
 
 class Copy(NamedTuple):
@@ -36,7 +36,10 @@ def check_threshold(threshold: float) -> None:
 
 
 def originals(corpus: Corpus, threshold: float, against: Corpus | None = None) -> Groups:
-    """For each document, the one that it is a copy of, or itself. The rows of `against` follow, all kept."""
+    """For each document, the row of the one that it copies, or its own, and their similarity.
+
+    The rows of `against` follow those of the corpus, and are all kept.
+    """
     parts = chain(corpus.each(_symbols), against.each(_symbols) if against else ())
     symbols, lengths = map(np.concatenate, zip(*parts, strict=True))
     return find_duplicates(Shingled(symbols, offsets(lengths), SHINGLE), threshold, len(against or ()))
@@ -45,13 +48,15 @@ def originals(corpus: Corpus, threshold: float, against: Corpus | None = None) -
 def find_copies(
     corpus: Corpus, threshold: float, against: Corpus | None = None
 ) -> tuple[Rows[Copy], NDArray[np.bool_]]:
-    """The members of each group, largest first and its kept copy first; and which documents remain.
+    """Return the members of the groups of copies, and for each document whether it remains.
 
-    A group may be of copies of a document in `against`, and then none of its members remains.
+    The largest group comes first, and each opens with its kept copy. If a group copies a document in
+    `against`, none of its members remains.
     """
     progress("Comparing the documents")
     kept, similarity = originals(corpus, threshold, against)
-    sizes, remains = np.bincount(kept)[kept], kept[: len(corpus)] == np.arange(len(corpus))
+    sizes = np.bincount(kept)[kept]  # the size of each document's group
+    remains = kept[: len(corpus)] == np.arange(len(corpus))
     rows = np.flatnonzero(sizes[: len(corpus)] > 1)
     rows = rows[np.lexsort((-similarity[rows], kept[rows] != rows, kept[rows], -sizes[rows]))]
     groups = np.cumsum(np.diff(kept[rows], prepend=-1) != 0) - 1

@@ -1,6 +1,6 @@
 """An inverted index of a corpus's terms. A saved result keeps it, so that only the first query builds it.
 
-It comes in segments, each for a run of batches, which hold plain counts and so never go out of date. One
+It has a segment for each run of batches. Segments hold plain counts, so they never go out of date. One
 more file holds what depends on all documents: each term's frequency and each vector's length.
 """
 
@@ -28,15 +28,15 @@ from wenju.terms.counts import count
 from wenju.terms.rules import Rules
 from wenju.terms.space import Space, TermCounts, weights_of
 
-_WORDS_PER_SEGMENT = 4_000_000  # bounds the memory of building one
-_BYTES_PER_POSTING = 10  # at most: two numbers of 32 bits
+_WORDS_PER_SEGMENT = 4_000_000  # This bounds the memory that building a segment takes.
+_BYTES_PER_POSTING = 10  # A posting is at most two 32-bit numbers, of five bytes each.
 
 Arrays = dict[str, NDArray]
 
 
 class Index:
     def __init__(self, corpus: Corpus, rules: Rules, weighting: str, folder: Path | None = None) -> None:
-        """`folder` is where the index is kept, if anywhere."""
+        """Open the index in `folder`, and build what it lacks. Without a folder, it lives in memory."""
         self._corpus, self._rules, self._weighting, self._folder = corpus, rules, weighting, folder
         self._shown = np.zeros(corpus.starts[-1], np.bool_)
         self._shown[corpus.stored_rows] = True
@@ -50,7 +50,7 @@ class Index:
         self.space = Space(rules, self._whole["keys"], self._whole["weights"], weighting)
 
     def scores(self, query: csr_array) -> NDArray[np.float64]:
-        """The cosine of each of the corpus's documents with one unit row."""
+        """The cosine of each document with `query`, a matrix of one unit row in this index's `space`."""
         keys, factors = self.space.keys[query.indices], query.data * self.space.weights[query.indices]
 
         def dot_products(segment: Arrays) -> NDArray:
@@ -62,12 +62,12 @@ class Index:
 
     @cached_property
     def _variant(self) -> str:
-        """Tells this index from one that was made under other rules or another dictionary."""
+        """A hash that differs if an index was made under other rules or another dictionary."""
         made_with = (self._rules, self._weighting, self._corpus.counter.tokenizer.fingerprint())
         return cache.fingerprint([repr(made_with).encode()])[:8]
 
     def _spans(self) -> Iterator[range]:
-        """Runs of batches: as in the segments that are already kept, and then as many as fit a new one."""
+        """Yield each segment's batches: those of a segment on disk, or else as many as fit a new one."""
         listings, start = self._corpus.listings, 0
         numbers = {listing.name: number for number, listing in enumerate(listings)}
         kept = [path.name.split("-")[:2] for path in self._folder.glob("*")] if self._folder else []
@@ -84,17 +84,19 @@ class Index:
         return f"{listings[batches[-1]].name}-{listings[batches[0]].name}-{self._variant}"
 
     def _segment(self, batches: range, kept: Arrays | None) -> Arrays:
+        """The segment's arrays, built unless `kept` has them, with a mask of the documents not hidden."""
         corpus = self._corpus
         rows = np.arange(corpus.starts[batches.start], corpus.starts[batches.stop])
         if kept is None:
             progress("Indexing the documents")
-            counts = (
-                replace(corpus, shown=None).counts(rows) if len(rows) else count([], corpus.counter.tokenizer)
-            )
+            with_hidden = replace(corpus, shown=None)
+            counts = with_hidden.counts(rows) if len(rows) else count([], corpus.counter.tokenizer)
             kept = self._keep(self._name(batches), _encoded(TermCounts(counts, self._rules)))
         return kept | {"shown": self._shown[rows]}
 
     def _weighed(self) -> Arrays:
+        """Work out what depends on all documents: the terms' keys and weights, and each vector's length."""
+
         def everything(segment: Arrays, factors: NDArray) -> Tally:
             return self._walk(segment, np.arange(len(segment["keys"])), factors, True)
 
@@ -116,6 +118,7 @@ class Index:
         return {"keys": keys[frequencies > 0], "weights": weights[frequencies > 0], "lengths": lengths}
 
     def _walk(self, segment: Arrays, terms: NDArray, factors: NDArray, squared: bool) -> Tally:
+        """Run `kernels.walk` over these terms, which are given as places among the segment's keys."""
         tally = Tally(np.zeros(len(segment["shown"])), np.zeros(len(terms), np.int64))
         postings, form = Postings(segment["data"], segment["starts"]), (self._weighting == "tfidf", squared)
         kernels.walk(
@@ -124,7 +127,7 @@ class Index:
         return tally
 
     def _found(self, name: str) -> Arrays | None:
-        """The kept file's arrays, if it is there and whole. Its name ends with its checksum."""
+        """The arrays in this file, or None. A file that fails the checksum in its name is removed."""
         for path in self._folder.glob(f"{name}-*") if self._folder else ():
             with suppress(OSError):
                 if path.name == f"{name}-{checksum(path)}":
@@ -133,14 +136,14 @@ class Index:
         return None
 
     def _keep(self, name: str, arrays: Arrays) -> Arrays:
-        """A result that cannot be written to is searched all the same."""
+        """Save the arrays and return them mapped from the file, or as they are if it cannot be written."""
         if self._folder is None:
             return arrays
         total = 0
         for piece in bundle.pieces(arrays):
             total = zlib.crc32(piece, total)
         with suppress(InputError, OSError):
-            self._folder.mkdir(exist_ok=True)  # It fails if the result is gone, which must not come back.
+            self._folder.mkdir(exist_ok=True)  # No `parents`: a deleted result must not be made again.
             with new_file(self._folder / f"{name}-{total}") as draft, draft.open("wb") as file:
                 file.writelines(bundle.pieces(arrays))
             return bundle.mapped(self._folder / f"{name}-{total}")
@@ -148,11 +151,14 @@ class Index:
 
 
 def _places(segment: Arrays, keys: NDArray) -> NDArray:
+    """Where each key is among the segment's. For a key that it lacks, the place holds another key."""
     return np.searchsorted(segment["keys"], keys).clip(max=len(segment["keys"]) - 1)
 
 
 def _encoded(terms: TermCounts) -> Arrays:
-    keys = np.sort(np.append(terms.keys, np.iinfo(np.int64).max))  # With one unused key, none is empty.
+    """A segment's arrays: the sorted keys of its terms, and their posting lists."""
+    # One unused key is added, so that no segment is empty.
+    keys = np.sort(np.append(terms.keys, np.iinfo(np.int64).max))
     counts = terms.vectors(Space(terms.rules, keys, np.ones(len(keys), np.float32), "tf"), unit=False)
     postings = Postings(
         np.empty(_BYTES_PER_POSTING * counts.nnz, np.uint8), np.empty(len(keys) + 1, np.int64)

@@ -30,6 +30,7 @@ class Tally(NamedTuple):
 
 @helper
 def _put(data: NDArray[np.uint8], place: int, number: int) -> int:
+    """Write a number at `place`, and return the place after it."""
     while number >= 128:
         data[place] = number & 127 | 128
         place, number = place + 1, number >> 7
@@ -39,6 +40,7 @@ def _put(data: NDArray[np.uint8], place: int, number: int) -> int:
 
 @helper
 def _get(data: NDArray[np.uint8], place: int) -> tuple[int, int]:
+    """Return the number at `place`, and the place after it."""
     number = shift = 0
     while data[place] >= 128:
         number |= int(np.int64(data[place] & 127)) << shift
@@ -48,7 +50,7 @@ def _get(data: NDArray[np.uint8], place: int) -> tuple[int, int]:
 
 @kernel
 def encode(by_term: Rows, postings: Postings) -> None:
-    """`by_term` has a row for each term, with its documents in rising order."""
+    """Fill `postings` from `by_term`, which has a row of counts for each term, by rising document."""
     place = 0
     for term in range(len(by_term.indptr) - 1):
         postings.starts[term], previous = place, 0

@@ -18,10 +18,10 @@ from wenju.runtime.notices import notice
 from wenju.search.similar import Finder, Match, Query, Question, Vectors
 from wenju.settings import Settings
 
-# Enough for a shared name or code to decide between texts of like meaning, and too little to put a text in
-# the query's language before its translation.
+# The weight of shared words beside meaning. It is enough for a name or code to decide between texts of like
+# meaning, and too little to put a text in the query's language before its translation.
 WORD_WEIGHT = 0.1
-_ROWS_FOR_MIDDLE = 2_000
+_ROWS_FOR_MIDDLE = 2_000  # Embeddings are centred on the middle of a sample of this size.
 
 
 def finder_for(corpus: Corpus, settings: Settings, index_folder: Path | None = None) -> Finder:
@@ -37,6 +37,7 @@ class MeaningFinder(Finder):
         by_term = vectors.matrix.T.tocsr()
 
         def by_words(span: slice) -> Floats:
+            # Where an embedding is missing, the words take over its weight.
             weights = WORD_WEIGHT + ~(is_present[span, None] & is_present)
             bonus = weights * (vectors.matrix[span] @ by_term).toarray()
             np.fill_diagonal(bonus[:, span], -np.inf)
@@ -72,7 +73,7 @@ class MeaningFinder(Finder):
         return _as_cosines(cosines + (WORD_WEIGHT + (cosines == 0)) * by_words)
 
     def _may_be(self, one: Batch) -> NDArray:
-        """Keys don't follow from the words here, so texts are compared."""
+        """With embeddings, a key is not made from the words alone, so the texts are compared instead."""
         rows = np.flatnonzero(self.corpus.sizes == one.counts().matrix.nnz)
         wanted = one.texts()[0]
         return rows[[text == wanted for text in self.corpus.pick(Batch.texts, rows)]]
@@ -92,8 +93,10 @@ class MeaningFinder(Finder):
         return middle_of(self.corpus.embeddings(self.corpus.distinct()[:_ROWS_FOR_MIDDLE]))
 
     def _units(self, embeddings: NDArray) -> Floats:
+        """The embeddings, centred and of unit length. A missing one stays all zeros."""
         return centred(embeddings, self._middle)
 
 
 def _as_cosines(scores: NDArray) -> NDArray:
+    """Scale sums of a cosine of meaning and a weighted cosine of words, so that the highest is 1."""
     return np.minimum(scores / (1 + WORD_WEIGHT), 1)

@@ -27,7 +27,7 @@ def squeeze(text: Folded, simplified: NDArray[np.uint32], units: Units, starts: 
                 code = np.int64(BLANK)
             elif code < len(simplified):
                 code = np.int64(simplified[code])
-            if code > 0xFFFF:
+            if code > 0xFFFF:  # It takes a surrogate pair.
                 units[size] = 0xD7C0 + (code >> 10)
                 size, code = size + 1, 0xDC00 + (code & 0x3FF)
             units[size] = code

@@ -54,16 +54,18 @@ class PhraseFinder:
         return kept[self._corpus.stored_rows]
 
     def _span(self, batch: int) -> slice:
+        """The batch's rows among all that are stored, hidden ones included."""
         return slice(*self._corpus.starts[batch : batch + 2])
 
 
 def _searched(title: str, text: str) -> str:
-    """A title that is the text's opening is left out: it may end in the middle of a word."""
+    """The title and text as one. A title taken from the text is left out, as it may end in mid-word."""
     text = plain_spaces(text)
     return text if title in text else f"{title} ¶ {text}"
 
 
 def _folded(texts: Sequence[str]) -> dict[str, NDArray]:
+    """Fold the texts for searching. Text i is units[starts[i]:starts[i + 1]]."""
     folded = fold(texts, tables().folding, simplify=False)
     units, starts = np.empty(2 * len(folded.codes), np.uint16), np.empty(len(texts) + 1, np.int64)
     phrase_kernels.squeeze(folded, _simplified(), units, starts)
@@ -77,6 +79,7 @@ def _keep_holders(folded: Arrays, phrases: list[Units], kept: NDArray[np.bool_])
 
 @cache
 def _simplified() -> NDArray[np.uint32]:
+    """A table from each code point to that of its simplified form."""
     table, (traditional, simplified) = np.arange(TABLE_SIZE, dtype=np.uint32), script_pairs()
     table[code_points(traditional)] = code_points(simplified)
     return table
@@ -84,7 +87,8 @@ def _simplified() -> NDArray[np.uint32]:
 
 @cache
 def _in_word() -> NDArray[np.bool_]:
-    """The letters and digits of the scripts that space their words: those before Thai, and extended Latin."""
+    """For each UTF-16 unit, whether it is a letter or digit of a script that puts spaces between words."""
     codes = np.arange(1 << 16)
     classes = (tables().folding[codes] >> CLASS_SHIFT) & CLASS_MASK
-    return np.isin(classes, (DIGIT, LETTER)) & ((codes < 0x0E00) | ((codes >= 0x1E00) & (codes < 0x2000)))
+    is_before_thai, is_extended_latin_or_greek = codes < 0x0E00, (codes >= 0x1E00) & (codes < 0x2000)
+    return np.isin(classes, (DIGIT, LETTER)) & (is_before_thai | is_extended_latin_or_greek)

@@ -28,9 +28,10 @@ from wenju.terms.counts import Counts, count
 from wenju.terms.rules import Rules, is_character
 from wenju.terms.space import Space, TermCounts
 
-SHARED_WORDS = 5
-_MATCHES_PER_STEP = 100_000
-_SPARE_CANDIDATES = 20  # the index and the exact product round differently, which can reorder near ties
+SHARED_WORDS = 5  # A match is explained by at most this many words.
+_CHARACTER_WEIGHT = 1e-3  # Whole words explain a match better, so single characters are listed last.
+_MATCHES_PER_STEP = 100_000  # This bounds the memory of turning arrays into Python objects.
+_SPARE_CANDIDATES = 20  # The index and the exact product round differently, which can reorder near ties.
 
 
 class Match(NamedTuple):
@@ -43,6 +44,8 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
+    """What `similar` was asked for, checked before any reading."""
+
     to: str | None = None
     text: str | None = None
     file: str | os.PathLike[str] | None = None
@@ -73,11 +76,11 @@ class Query(NamedTuple):
     name: str
     text: str  # "" for a document of the corpus that was named by its id
     counts: Counts
-    own: NDArray  # its row, if it is in the corpus: it is no match for itself
+    own: NDArray  # its own row in the corpus, or no rows; a document is no match for itself
 
 
 class Finder:
-    """Unlike clustering, a search keeps rare words and numbers: people look for names and codes."""
+    """Finds similar documents. Unlike clustering it keeps rare words and numbers, as people seek those."""
 
     def __init__(self, corpus: Corpus, settings: Settings, index_folder: Path | None = None) -> None:
         self.corpus, self._settings, self._index_folder = corpus, settings, index_folder
@@ -94,13 +97,13 @@ class Finder:
         return Index(self.corpus, self.rules, self._settings.weighting, self._index_folder)
 
     def vectors(self, rows: NDArray, space: Space | None = None) -> Vectors:
-        """Without a `space`, terms are weighted by these documents alone."""
+        """The vectors of these rows. Without a `space`, terms are weighted by these documents alone."""
         terms = TermCounts(self.corpus.counts(rows), self.rules)
         space = space or terms.space(self._settings.weighting)
         return Vectors(rows, terms, space, terms.vectors(space))
 
     def neighbours(self, vectors: Vectors, n: int) -> Matches:
-        """For each, the n most alike among these, as places in their `rows`."""
+        """For each of the vectors, the n others most like it, as places in `vectors.rows`."""
         return top_matches(vectors.matrix, vectors.matrix, n, np.arange(len(vectors.rows), dtype=np.int32))
 
     def answer(self, question: Question) -> Rows[Match]:
@@ -134,6 +137,7 @@ class Finder:
         return found
 
     def _like(self, query: Query, n: int) -> list[Match]:
+        """The n best matches. The index picks candidates, whose exact cosines then decide."""
         terms = self.index.space.vectors(query.counts)
         scores = self.index.scores(terms)
         scores[query.own] = 0
@@ -148,6 +152,7 @@ class Finder:
         return list(self._explained([query.name], terms, vectors, matches))
 
     def _read(self, name: str) -> Query:
+        """Make a query of a file, and find its own row if the corpus was read from that file too."""
         path = Path(name)
         chunks = reading.stream(path, ReadOptions(self._settings.encoding))
         documents = [document for chunk in chunks for document in chunk.documents]
@@ -160,18 +165,19 @@ class Finder:
         return Query(name, batch.texts()[0], batch.counts(), own)
 
     def _may_be(self, one: Batch) -> NDArray:
-        """The documents that may be this very one."""
+        """The rows that may be the single document in `one`, judging by content."""
         return np.flatnonzero(self.corpus.keys == one.keys()[0])
 
     def _explained(
         self, names: list[str], queries: csr_array, among: Vectors, matches: Matches
     ) -> Iterator[Match]:
+        """Yield each match with its id, title and shared words. `names` and `queries` have a row a query."""
         asked, ranks = np.nonzero(matches.rows >= 0)
         places, keys = matches.rows[asked, ranks], among.space.keys
         scores = np.round(matches.scores[asked, ranks].astype(np.float64), 6)
-        # Whole words explain a match better than the characters in them.
-        weights = np.where(is_character(keys), 1e-3, 1)
+        weights = np.where(is_character(keys), _CHARACTER_WEIGHT, 1)
         columns = shared_columns(queries, among.matrix, (asked, places), weights, SHARED_WORDS)
+        # A match with fewer shared words is padded with -1, which picks the None at the end of `words`.
         used, found = np.flatnonzero(np.bincount(columns.ravel() + 1)[1:]), np.unique(places)
         words = np.empty(len(keys) + 1, object)
         words[used] = among.terms.spellings(keys[used])
@@ -187,6 +193,7 @@ class Finder:
 
 
 def _without_repeats(words: list[str | None]) -> list[str]:
+    """Drop the padding, and each single character that an earlier word contains."""
     kept: list[str] = []
     for word in filter(None, words):
         if len(word) > 1 or word not in "".join(kept):

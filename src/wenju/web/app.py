@@ -9,6 +9,7 @@ from typing import Any
 from flask import Flask, Response, abort, redirect, request
 from werkzeug.exceptions import HTTPException
 
+from wenju.changes.change import without_fingerprint
 from wenju.output.jsontext import json_bytes
 from wenju.output.report.building import language_of
 from wenju.output.report.render import page
@@ -17,11 +18,11 @@ from wenju.runtime.errors import WenjuError
 from wenju.web.questions import Question
 from wenju.web.session import Session
 
-_MOST_REQUEST_BYTES = 8 << 20
+_MOST_REQUEST_BYTES = 8 << 20  # The largest requests list the ids of the ticked documents.
 _WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "frame-ancestors 'none'",  # the page's own policy is in the page
+    "Content-Security-Policy": "frame-ancestors 'none'",  # The rest of the policy is in the page itself.
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -29,7 +30,7 @@ _HEADERS = {
 
 
 def make_app(session: Session, port: int, token: str, ticket: str) -> Flask:
-    """Every path starts with `token`. `ticket` is a path that leads there, once."""
+    """Build the app. Every path starts with `token`, except `ticket`, which redirects there once."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_REQUEST_BYTES
     hosts = {name + ("" if port == 80 else f":{port}") for name in ("127.0.0.1", "localhost")}
@@ -37,10 +38,8 @@ def make_app(session: Session, port: int, token: str, ticket: str) -> Flask:
 
     @app.before_request
     def admit() -> Any:
-        host, key = (
-            request.headers.get("Host", ""),
-            request.path[1:].partition("/")[0].encode(errors="replace"),
-        )
+        host = request.headers.get("Host", "")
+        key = request.path[1:].partition("/")[0].encode(errors="replace")
         if host not in hosts or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403)
         if tickets and secrets.compare_digest(key, ticket.encode()):
@@ -65,7 +64,8 @@ def make_app(session: Session, port: int, token: str, ticket: str) -> Flask:
     @app.get(f"/{token}/workbook.xlsx")
     def workbook() -> Response:
         with tempfile.TemporaryDirectory(prefix="wenju-") as folder:
-            session.current().result.export(path := Path(folder, "workbook.xlsx"))
+            path = Path(folder, "workbook.xlsx")
+            session.current().result.export(path)
             return Response(path.read_bytes(), mimetype=_WORKBOOK_TYPE)
 
     @app.errorhandler(WenjuError)
@@ -85,11 +85,13 @@ def make_app(session: Session, port: int, token: str, ticket: str) -> Flask:
 
 
 def _answers(session: Session) -> dict[str, Callable[[Question], Any]]:
+    """The function that answers each of the page's requests, by its name."""
+
     def pile(question: Question) -> dict[str, Any]:
-        # Read first: should a change come in between, the page holds an old revision and asks again.
+        # The revision is read first. If a change comes meanwhile, the page sees it is behind and asks again.
         revision, result, whole = session.current()
         parent = question.inside is not None and whole.collection.find(question.inside).name
-        last_edit = result.edits[-1].rsplit(" (", 1)[0] if result.edits else False
+        last_edit = without_fingerprint(result.edits[-1]) if result.edits else False
         return session.explorer(question).pile() | {
             "revision": revision,
             "lastEdit": last_edit,

@@ -1,4 +1,4 @@
-"""One state of a collection, as answers to the page's questions. page/sources.js lists them."""
+"""Answers the page's questions about one version of a collection. page/sources.js describes them."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,10 +19,11 @@ from wenju.sources.values import as_text
 from wenju.web.catalogue import Catalogue, Memo
 from wenju.web.questions import Question
 
-_LISTED_CHARACTERS = 50_000  # of each text in a list, in which the page looks for the passage to show
-_MOST_LISTED = 5_000
-_VALUES_OFFERED = 200
-_FIELD_CHARACTERS = 500
+# These limits keep an answer small enough to come at once.
+_LISTED_CHARACTERS = 50_000  # A list gets this much of each text, where the page finds the passage to show.
+_MOST_LISTED = 5_000  # documents in one list
+_VALUES_OFFERED = 200  # suggestions for a filter on a column
+_FIELD_CHARACTERS = 500  # characters of a cell
 
 
 class Explorer:
@@ -50,15 +51,14 @@ class Explorer:
 
     def find(self, question: Question) -> dict[str, Any]:
         labels, passing = self.collection.assignments.labels, self._passing(question)
-        counts = np.bincount(labels[passing] + 1)
+        counts = np.bincount(labels[passing] + 1)  # The unassigned, whose label is -1, come first.
         if question.cluster is not None:
             passing &= labels == question.cluster
         count = min(max(question.count, 1), _MOST_LISTED)
         listed = self.collection.ranked(np.flatnonzero(passing & (labels != UNASSIGNED)), count)
-        if left := count - len(listed):
-            listed = np.append(
-                listed, self.collection.ranked(np.flatnonzero(passing & (labels == UNASSIGNED)), left)
-            )
+        if room := count - len(listed):
+            unassigned = np.flatnonzero(passing & (labels == UNASSIGNED))
+            listed = np.append(listed, self.collection.ranked(unassigned, room))
         return {
             "count": int(passing.sum()),
             "byCluster": [(place - 1, counts[place]) for place in np.flatnonzero(counts).tolist()],
@@ -96,7 +96,7 @@ class Explorer:
         }
 
     def column(self, name: str) -> dict[str, Any]:
-        """The commonest values, and the first and last day if they are dates."""
+        """The column's commonest values, and its first and last day if it holds dates."""
         sizes = self.catalogue.column(name).sizes
         readings = column_readings(sizes) or [{}]
         # Years alone may as well be prices, and compare rightly as numbers.
@@ -105,7 +105,7 @@ class Explorer:
         return {"values": [cell[:_FIELD_CHARACTERS] for cell, _ in sizes.most_common(_VALUES_OFFERED)]} | span
 
     def _passing(self, question: Question) -> NDArray[np.bool_]:
-        """Which documents pass every filter but that by cluster."""
+        """Which documents pass the search, the conditions and the map's selection, whatever their cluster."""
         passing = np.ones(len(self.collection.corpus), np.bool_)
         if question.query.strip():
             passing &= self.catalogue.holding(question.query)
@@ -117,9 +117,10 @@ class Explorer:
         return passing
 
     def _coordinates(self, axes: tuple[int, ...]) -> NDArray:
-        """Every document's x and y; NaN for a text that the map does not draw."""
+        """Every document's x and y, as (2, documents). They are NaN for a text that the map does not draw."""
         if table := self._report().table:
-            columns = payload.telling_columns(table).take([*axes, *(0, 1)[len(axes) :]][:2], mode="clip")
+            x, y = axes[0] if axes else 0, axes[1] if len(axes) > 1 else 1
+            columns = payload.telling_columns(table).take([x, y], mode="clip")
             return self.catalogue.values()[:, columns].T
         coordinates = np.full((2, len(self.collection.corpus)), np.nan)
         if self.collection.clusters:

@@ -1,10 +1,11 @@
-"""What the page sends, checked."""
+"""A request from the page, with the types of its fields checked."""
 
 from dataclasses import dataclass, fields
 from typing import Any
 
 from wenju.runtime.errors import UsageError
 
+# The fields that are lists, and the type of their items.
 _LISTS = {"where": str, "box": int | float, "axes": int, "ids": str}
 
 
@@ -13,20 +14,20 @@ class Question:
     """The page's view, as its store.js names it, and whatever else one request needs."""
 
     inside: int | None = None  # the cluster that is being looked into
-    kind: str = ""  # of the groups inside it: "topics" or "stories"
+    kind: str = ""  # what to find inside it: "topics" or "stories"
     cluster: int | None = None
     query: str = ""
     where: tuple[str, ...] = ()
     box: tuple[float, ...] = ()
     axes: tuple[int, ...] = ()
 
-    count: int = 0  # of documents to list
-    id: str = ""  # of the document to read
+    count: int = 0  # how many documents to list
+    id: str = ""  # the document to read
     column: str = ""
 
     action: str = ""
-    revision: str = ""  # the one that the reader was looking at
-    ids: tuple[str, ...] = ()  # without any, an edit of documents is of all that pass the filters
+    revision: str = ""  # the revision that the page showed when the edit was made
+    ids: tuple[str, ...] = ()  # the documents to edit; if empty, all that pass the filters
     name: str = ""
     target: str = ""
     k: str = "2"

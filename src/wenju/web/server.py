@@ -18,18 +18,18 @@ from wenju.web.app import make_app
 from wenju.web.session import Session
 
 _LOOPBACK = "127.0.0.1"
-_STOP_SECONDS = 0.1  # how often the server looks whether it is to stop
+_STOP_SECONDS = 0.1  # The server checks this often whether it should stop.
 
 
 class Addresses(NamedTuple):
     page: str
-    # For starting a browser, whose command line other users of the machine can read: it works only once.
+    # This address works only once. The browser is started with it, as other users can read a command line.
     first_visit: str
 
 
 class _QuietHandler(WSGIRequestHandler):
     def log(self, *_: object) -> None:
-        """A log of requests would hold the token."""
+        """Log nothing, since a log of requests would hold the token."""
 
 
 @contextmanager
@@ -38,7 +38,9 @@ def serving(path: Path, port: int = 0, jobs: int | None = None) -> Iterator[Addr
     with _listening(port) as listener, closing(Session(path, jobs)) as session:
         port, token, ticket = listener.getsockname()[1], secrets.token_urlsafe(24), secrets.token_urlsafe(24)
         app = make_app(session, port, token, ticket)
-        app.logger = logging.Logger(__name__)  # its own, which goes to standard error
+        app.logger = logging.Logger(
+            __name__
+        )  # A logger outside wenju's, so that faults go to standard error.
         server = make_server(_LOOPBACK, port, app, True, request_handler=_QuietHandler, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=[_STOP_SECONDS], daemon=True).start()
         threading.Thread(target=session.prepare, daemon=True).start()

@@ -16,8 +16,8 @@ from wenju.web.explorer import Explorer
 from wenju.web.questions import Question
 from wenju.web.unpacked import keep_unpacked
 
-_QUICK_VIEWS = 500  # documents. Up to here the CSV and report are written before an edit answers
-_REST_SECONDS = 1.5  # after an edit, so that writing them does not slow the page that shows it
+_QUICK_VIEWS = 500  # Up to this many documents, the CSV and report are written before an edit answers.
+_REST_SECONDS = 1.5  # With more, they are written this long after it, so that the page is drawn first.
 
 
 class State(NamedTuple):
@@ -34,14 +34,14 @@ class Session:
         self._state = self._state_of(self._load(), None)
 
     def current(self) -> State:
-        """The result as its folder now has it."""
+        """The result as it now is in its folder; it is loaded again if something else has changed it."""
         with self._lock:
             if saving.revision_of(self.path) != self._state.revision:
                 self._state = self._state_of(self._load(), self._state.explorer)
             return self._state
 
     def explorer(self, question: Question) -> Explorer:
-        """That of the whole result, or of the groups inside one of its clusters."""
+        """The explorer of the whole result, or of the subtopics or stories of the cluster in `inside`."""
         _, result, explorer = self.current()
         if question.inside is None:
             return explorer
@@ -52,14 +52,13 @@ class Session:
             settings, options = explorer.collection.settings, {}
             if explorer.collection.is_table:
                 group, options = api.table, {"metric": settings.metric, "scale": settings.scale}
-            return Explorer(
-                unwrapped(group(result, where=f"cluster={cluster.id}", jobs=self.jobs, **options))
-            )
+            parts = group(result, where=f"cluster={cluster.id}", jobs=self.jobs, **options)
+            return Explorer(unwrapped(parts))
 
         return explorer.memo.get(("inside", cluster.id, is_stories), inside)
 
     def edit(self, question: Question) -> dict[str, Any]:
-        """Make the change as `wenju edit` does. Says how many documents moved, and to which cluster."""
+        """Make the change as `wenju edit` does. Return how many documents moved, and the cluster to show."""
         with self._lock, self._views_put_off():
             state, ids = self.current(), list(question.ids)
             if not ids and question.action in ("move", "create"):
@@ -75,7 +74,7 @@ class Session:
         return {"moved": result.change and result.change.moved, "target": target}
 
     def prepare(self) -> None:
-        """Work out ahead what the first search and the first similar documents would wait for."""
+        """Build the search structures ahead, so that the first search does not wait for them."""
         # The request that needs it will report a fault. RuntimeError means that Python is shutting down.
         with suppress(WenjuError, RuntimeError), threads.use(self.jobs):
             explorer = self.current().explorer
@@ -96,7 +95,7 @@ class Session:
 
     @contextmanager
     def _views_put_off(self) -> Iterator[None]:
-        """The views that are owed are written once no edit has been made for a moment."""
+        """Put off writing the CSV and report until no edit has been made for a moment."""
         if self._timer:
             self._timer.cancel()
         try:
@@ -121,6 +120,7 @@ class Session:
 
 
 def _apply(result: Clustering, question: Question, ids: list[str]) -> int | None:
+    """Make the edit. Return the id of the merged or created cluster, if there is one."""
     cluster = str(question.cluster)
     match question.action:
         case "rename":

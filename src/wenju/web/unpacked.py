@@ -1,4 +1,4 @@
-"""Saved batches kept decompressed: an edit reads thousands of scattered texts, to describe the clusters."""
+"""Keep saved batches decompressed, since each edit reads thousands of scattered texts to name clusters."""
 
 from functools import cached_property
 
@@ -8,7 +8,7 @@ from wenju.collection.batch import to_save
 from wenju.collection.corpus import Corpus
 from wenju.collection.files import Saved
 
-_MOST_PACKED_BYTES = 100 << 20  # on disk; in memory they take two to three times as much
+_MOST_PACKED_BYTES = 100 << 20  # This is on disk; in memory they take two to three times as much.
 
 
 class _Unpacked(Saved):
@@ -21,10 +21,11 @@ class _Unpacked(Saved):
 
 
 def keep_unpacked(corpus: Corpus) -> None:
-    """From now on, the corpus's first batches are decompressed only once."""
+    """Make the corpus decompress each batch only once, for as many batches as fit the limit."""
     held, size = corpus.shelf.local().held, 0
     for number, batch in enumerate(held):
         if isinstance(batch, Saved):
-            if (size := size + batch.path.stat().st_size) > _MOST_PACKED_BYTES:
+            size += batch.path.stat().st_size
+            if size > _MOST_PACKED_BYTES:
                 return
             held[number] = _Unpacked(batch.path)
