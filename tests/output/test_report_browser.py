@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from reports import bare_cluster, whole_report
 from support import ROOT, SEARCHED, SEARCHES
 
 import wenju
+from wenju.kmeans.choice import Choice
 from wenju.output.report.breakdown import breakdown
-from wenju.output.report.building import report_of
-from wenju.output.report.records import Breakdown, Cluster, Documents, Evidence, Merge, Report, Table
+from wenju.output.report.records import Breakdown, Documents, Report, Table
 from wenju.output.report.render import write_report
 
 MARKUP = "</script><!--data--><img src=x><b>{{ 1 }}"
@@ -18,8 +19,8 @@ NEWS = Report(
     total=5,
     unassigned=1,
     clusters=[
-        Cluster(0, "Art", 2, ["art", "C++"], 0.5, ("b", "Museum"), quotes=["Old art sells."]),
-        Cluster(1, "体育", 2, ["比赛"], 0.4, ("c", "决赛"), new=True),
+        bare_cluster(0, "Art", 2, ["art", "C++"], cohesion=0.5, quotes=["Old art sells."]),
+        bare_cluster(1, "体育", 2, ["比赛"], cohesion=0.4, new=True),
     ],
     documents=Documents(
         id=["a", "b", "c", "d", "e"],
@@ -32,8 +33,9 @@ NEWS = Report(
         y=[0, 1, 2, 1.8, np.nan],
         similar=[[(1, 0.3, 2)], [(0, 0.3, 0)], [], [], []],
     ),
-    tree=[Merge(0, 1, 0.1)],
-    evidence=Evidence(4, [(2, 0.5), (3, 0.4)], finer=[3], has_structure=False),
+    examples={0: ("b", "Museum"), 1: ("c", "决赛")},
+    tree=[(0, 1, 0.1)],
+    choice=Choice(4, [(2, 0.5), (3, 0.4)], coarser=[], finer=[3], has_structure=False),
     skipped=[(f"{n}.png", "a picture") for n in range(30)],
     breakdowns=[
         breakdown("site", "xxyyy", [0, 0, 1, 1, -1], 2),
@@ -94,7 +96,7 @@ def test_browsing_searching_and_reading(show):
 def test_search_takes_whole_words_phrases_and_either_script(show):
     n = len(SEARCHED)
     documents = Documents([f"war/{i}" for i in range(n)], [0] * n, -np.arange(n), text=SEARCHED)
-    page = show(Report("t", "en", n, 0, [Cluster(0, "c", n)], documents))
+    page = show(Report("t", "en", n, 0, [bare_cluster(0, "c", n)], documents))
     for query, found in SEARCHES.items():
         page.fill("#search", query)
         page.press("#search", "Enter")
@@ -219,7 +221,8 @@ def test_markup_stays_text_and_nothing_overflows_a_phone(show):
     report = replace(
         NEWS,
         title=text,
-        clusters=[Cluster(n, text, 2, [text, "("], example=(text, text), quotes=[text]) for n in (0, 1)],
+        clusters=[bare_cluster(n, text, 2, [text, "("], quotes=[text]) for n in (0, 1)],
+        examples=dict.fromkeys((0, 1), (text, text)),
         documents=replace(NEWS.documents, id=five, title=five, text=five, note=five),
         skipped=[(text, text)],
         breakdowns=[breakdown(text, five, NEWS.documents.cluster, 2)],
@@ -238,8 +241,12 @@ def test_a_table_has_profiles_a_choice_of_axes_and_ranks_by_distance(show):
     values = [[116.31, 2020, 9], [2, 3, 0], [8, 1, 4], [9, 0, 4], [5, 5, 5]]
     table = Table(["p", "q", "r"], [[116.3104, 2020, 4.5], [116.3461, 2021.5, 4]], [[-1, 1, 0], [1, -1, 0]])
     rows = Documents(NEWS.documents.id, NEWS.documents.cluster, NEWS.documents.score, values=values)
-    clusters = [Cluster(0, "p low", 2, ["p low"]), Cluster(1, "p high", 2, ["p high"], is_named=True)]
-    page = show(replace(NEWS, clusters=clusters, documents=rows, table=table, lower_is_better=True))
+    clusters = [bare_cluster(0, "p low", 2, ["p low"]), bare_cluster(1, "p high", 2, ["p high"])]
+    page = show(
+        replace(
+            NEWS, clusters=clusters, named={1}, examples={}, documents=rows, table=table, lower_is_better=True
+        )
+    )
     expect(page.locator("#profiles td")).to_have_text(["116.31", "2020", "4.5", "116.346", "2021.5", "4"])
     expect(page.locator("#documents .title")).to_have_text(list("adcbe"))
     before = picture(page)
@@ -254,7 +261,9 @@ def test_a_table_has_profiles_a_choice_of_axes_and_ranks_by_distance(show):
 @pytest.mark.parametrize("k", [11, 20, 60])
 def test_the_whole_pile_is_on_the_first_screen(show, k):
     page = show(
-        replace(NEWS, total=900, clusters=[Cluster(i, f"one, two, three {i}", 5) for i in range(k)], tree=[])
+        replace(
+            NEWS, total=900, clusters=[bare_cluster(i, f"one, two, three {i}", 5) for i in range(k)], tree=[]
+        )
     )
     expect(page.locator("#pile .bar").nth(k)).to_be_in_viewport(ratio=1)
     colours = page.locator("#pile .bar").evaluate_all(
@@ -269,15 +278,15 @@ def test_a_thousand_clusters_and_cut_texts(show):
     documents = Documents(
         list(map(str, range(n))), np.arange(n) % k, score, text=["长文" * 999] * n, x=x, y=y
     )
-    chain = [Merge(k + i - 1 if i else 0, i + 1, 1 - i / k) for i in range(k - 1)]
-    page = show(Report("t", "en", n, 0, [Cluster(i, f"c{i}", 5) for i in range(k)], documents, chain))
+    chain = [(k + i - 1 if i else 0, i + 1, 1 - i / k) for i in range(k - 1)]
+    page = show(Report("t", "en", n, 0, [bare_cluster(i, f"c{i}", 5) for i in range(k)], documents, chain))
     expect(page.locator("#tree li")).to_have_count(k)
     page.select_option("#documents select", "999")
     expect(page.locator("#documents li .cut")).to_have_count(5)
 
 
 def test_the_report_of_a_real_run(show, result):
-    page = show(report_of(result.merge(0, 1)._collection), 390)
+    page = show(whole_report(result.merge(0, 1)), 390)
     expect(page.locator("#overview h3")).to_have_count(5)
     page.click(f"#overview h3 >> text={result.clusters[1].name}")
     expect(page.locator("#documents .title").first).to_have_text(result.members(2, 1)[0].title)
@@ -287,7 +296,7 @@ def test_the_report_of_a_real_run(show, result):
 def test_stories_get_a_front_page(show):
     result = wenju.stories(ROOT / "corpora/wire/monday.csv").add(ROOT / "corpora/wire/tuesday.csv")
     news = sorted((s for s in result.clusters if s.trend in ("new", "grew")), key=lambda story: -story.size)
-    page = show(report_of(result._collection))
+    page = show(whole_report(result))
     expect(page.locator(".story:has(.new, .grew) h3 bdi")).to_have_text([story.name for story in news])
     first = page.locator(".story").first
     expect(first).to_contain_text(f"Sites: {news[0].sites}")

@@ -7,8 +7,7 @@ import orjson
 from wenju.collection.state import Collection
 from wenju.output import rows
 from wenju.output.assignments_csv import csv_pieces
-from wenju.output.report.building import report_of
-from wenju.output.report.render import write_report
+from wenju.output.report.building import save_report
 from wenju.runtime.notices import progress
 
 ASSIGNMENTS, CLUSTERS, REPORT = VIEWS = ("assignments.csv", "clusters.json", "report.html")
@@ -21,4 +20,4 @@ def write_views(collection: Collection, folder: Path, *, report: bool) -> None:
     (folder / CLUSTERS).write_bytes(orjson.dumps(rows.overview(collection), option=orjson.OPT_INDENT_2))
     if report:
         progress("Writing the report")
-        write_report(folder / REPORT, report_of(collection))
+        save_report(collection, folder / REPORT)

@@ -1,1 +1,1 @@
-"""The report: `records` says what it holds, `render.write_report` writes it."""
+"""The HTML report. `building` gathers the `records`, `payload` makes them JSON, `render` writes the page."""

@@ -19,20 +19,22 @@ from wenju.sources.dates import Moment, Unit, column_readings
 from wenju.sources.tables.figures import is_missing, numbers_in
 from wenju.sources.tables.numbers import holds_codes
 
-TOP_VALUES = 20
+TOP_VALUES = 20  # the most rows that a breakdown of plain values or numbers has, so that it stays readable
 _MOST_PERIODS = 62  # two months of days, which one chart can still show
-_FEW_PERIODS = 12  # so few are easy to read even if most are empty
-_LUMP_SHARE = 0.9  # a period that holds more than this hides the trend
-_STRAY_SHARE = 0.2  # of its filled cells, a column of numbers may hold this much else
-_RANGES = 10
-_LARGEST_AMOUNT = 1e15  # a longer number is an order's or a person's, and no float holds it exactly
-_VALUE_CHARACTERS = 200
+_FEW_PERIODS = 12  # a chart with this many periods is easy to read even if most are empty
+_LUMP_SHARE = 0.9  # a period that holds more than this share of the documents hides the trend
+_STRAY_SHARE = 0.2  # a column still counts as numbers if this share of its filled cells holds none
+_RANGES = 10  # numbers are divided into at most about this many even ranges
+_LARGEST_AMOUNT = 1e15  # a longer number identifies an order or a person, and no float holds it exactly
+_VALUE_CHARACTERS = 200  # longer cells are cut, which bounds the memory of counting a column of texts
 _NAME_OF_TIME = re.compile(r"year|\b(?:yr|date)\b|年[份度]?$|日期", re.IGNORECASE)
 
 
 class _Period(NamedTuple):
+    """A length of time by which dates can be grouped."""
+
     name: str
-    needs: Unit  # what a cell must give, to be placed in one
+    needs: Unit  # the coarsest date that can be placed in such a period
     number: Callable[[date], int]  # consecutive periods have consecutive numbers
     label: Callable[[int], str]
 
@@ -54,6 +56,8 @@ _PERIODS = (
 
 
 class _Rows(NamedTuple):
+    """The rows of a breakdown, and the row in which each distinct cell is counted."""
+
     labels: list[str]
     of_cell: Mapping[str, int]  # a cell that is not here is counted in `other`
     period: str = ""
@@ -61,25 +65,34 @@ class _Rows(NamedTuple):
 
 
 def breakdown(column: str, values: Iterable[Any], clusters: Iterable[int], k: int) -> Breakdown:
-    """`clusters` are ids below `k`, or -1. Only the distinct values are held, and a few bytes a document."""
+    """Count each document's value in its cluster, which is an id below `k`, or -1.
+
+    Only the distinct values are held in memory, and a few bytes for each document.
+    """
     codes: dict[str, int] = {}
     coded = np.asarray(array("i", (codes.setdefault(_text(value), len(codes)) for value in values)))
-    cells = dict(zip(codes, np.bincount(coded).tolist(), strict=True))
+    cells = dict(zip(codes, np.bincount(coded).tolist(), strict=True))  # how many documents have each
     places = np.fromiter(clusters, np.int32) % (k + 1)  # The unassigned come last.
-    moments = _moments(column, cells)
-    numbers = {} if moments else _numbers(column, cells)
-    rows = _periods(moments, cells) if moments else _ranges(numbers, cells) if numbers else _top_values(cells)
-    counts = np.zeros((len(rows.labels) + 1, k + 1), np.int64)
-    np.add.at(counts, (np.array([rows.of_cell.get(cell, -1) for cell in cells], np.intp)[coded], places), 1)
+    numbers: dict[str, float] = {}
+    if moments := _moments(column, cells):
+        rows = _periods(moments, cells)
+    elif numbers := _numbers(column, cells):
+        rows = _ranges(numbers, cells)
+    else:
+        rows = _top_values(cells)
+    row_of_code = np.array([rows.of_cell.get(cell, -1) for cell in cells], np.intp)
+    counts = np.zeros((len(rows.labels) + 1, k + 1), np.int64)  # The last row is for all other cells.
+    np.add.at(counts, (row_of_code[coded], places), 1)
     other = counts[-1].tolist() if counts[-1].any() else []
     found = Breakdown(column, rows.labels, counts[:-1].tolist(), rows.is_trend, other, rows.period)
     if not numbers:
         return found
-    return _with_means(found, np.array([numbers.get(cell, math.nan) for cell in cells])[coded], places, k)
+    number_of_code = np.array([numbers.get(cell, math.nan) for cell in cells])
+    return _with_means(found, number_of_code[coded], places, k)
 
 
 def _text(value: Any) -> str:
-    if value is None or (isinstance(value, float) and value != value):
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer():  # a spreadsheet's 20240305 arrives as a float
         value = int(value)
@@ -92,7 +105,7 @@ def _top_values(cells: dict[str, int]) -> _Rows:
 
 
 def _moments(column: str, cells: dict[str, int]) -> dict[str, Moment]:
-    """The date of each cell that has one; nothing unless the column holds dates that read one way only."""
+    """The date of each cell that has one, or nothing unless the column's dates can be read one way only."""
     found = column_readings(cells)
     if found is None:
         return {}
@@ -108,9 +121,13 @@ def _moments(column: str, cells: dict[str, int]) -> dict[str, Moment]:
 
 
 def _periods(moments: dict[str, Moment], cells: dict[str, int]) -> _Rows:
-    """The finest consecutive periods that are mostly filled. Failing that, only those that have documents."""
-    usual = np.bincount([m.unit for m in moments.values()], [cells[cell] for cell in moments]).argmax()
-    periods, scattered = [period for period in _PERIODS if period.needs >= usual], None
+    """Group dates by the shortest period that gives a readable trend without many empty periods.
+
+    If no period does, the rows are only the periods that have documents.
+    """
+    usual_unit = np.bincount([m.unit for m in moments.values()], [cells[cell] for cell in moments]).argmax()
+    periods = [period for period in _PERIODS if period.needs >= usual_unit]
+    scattered = None
     for period in periods:
         numbers = {cell: period.number(m.start) for cell, m in moments.items() if m.unit <= period.needs}
         sizes: Counter[int] = Counter()
@@ -123,7 +140,9 @@ def _periods(moments: dict[str, Moment], cells: dict[str, int]) -> _Rows:
         if not scattered and (len(sizes) <= _MOST_PERIODS or period is periods[-1]):
             scattered = _rows_of_periods(period, numbers, sorted(sizes))
     assert scattered
-    return scattered._replace(is_trend=len(scattered.labels) == len(span) > _MOST_PERIODS)
+    # Years with no gap between them are a trend, however many there are.
+    has_no_gaps = len(scattered.labels) == len(span)
+    return scattered._replace(is_trend=has_no_gaps and len(span) > _MOST_PERIODS)
 
 
 def _rows_of_periods(period: _Period, numbers: dict[str, int], shown: list[int]) -> _Rows:
@@ -132,12 +151,11 @@ def _rows_of_periods(period: _Period, numbers: dict[str, int], shown: list[int])
 
 
 def _numbers(column: str, cells: dict[str, int]) -> dict[str, float]:
-    """The number in each cell that has one; nothing unless the column holds amounts or ratings."""
+    """The number in each cell that has one. It is empty unless the column holds amounts or ratings."""
     filled = sorted(cell for cell in cells if not is_missing(cell))
     numbers = {cell: n for cell, n in zip(filled, numbers_in(filled), strict=True) if math.isfinite(n)}
-    is_numeric = sum(map(cells.__getitem__, numbers)) >= (1 - _STRAY_SHARE) * sum(
-        map(cells.__getitem__, filled)
-    )
+    with_number, with_anything = sum(cells[cell] for cell in numbers), sum(cells[cell] for cell in filled)
+    is_numeric = with_number >= (1 - _STRAY_SHARE) * with_anything
     is_code = holds_codes(column, filled) or any(abs(n) >= _LARGEST_AMOUNT for n in numbers.values())
     return numbers if is_numeric and not is_code else {}
 
@@ -145,30 +163,42 @@ def _numbers(column: str, cells: dict[str, int]) -> dict[str, float]:
 def _ranges(numbers: dict[str, float], cells: dict[str, int]) -> _Rows:
     """A row for each number if there are few, and else for each range between round numbers."""
     values = np.array([*numbers.values()])
-    if len(edges := np.unique(values)) <= TOP_VALUES:
-        # Each as its writers most often spell it, such as 5星 or 12%.
+    edges = np.unique(values)
+    if len(edges) <= TOP_VALUES:
+        # Each number is labelled with its commonest spelling, such as 5星 or 12%.
         spellings = {numbers[cell]: cell for cell in sorted(numbers, key=cells.__getitem__)}
         labels = [spellings[value] for value in edges.tolist()]
     else:
         edges = _edges(values, np.array([cells[cell] for cell in numbers]))
-        last_step = float((values == values.round()).all() and (edges == edges.round()).all())
-        ends = (dict.fromkeys([low, high - last_step]) for low, high in pairwise(edges.tolist()))
-        labels = [" – ".join(f"{end:.15g}" for end in pair) for pair in ends]
-    return _Rows(
-        labels, dict(zip(numbers, (np.searchsorted(edges, values, "right") - 1).tolist(), strict=True))
-    )
+        are_whole = (values == values.round()).all() and (edges == edges.round()).all()
+        # Whole numbers from 10 up to 20 are labelled "10 – 19".
+        labels = [
+            _range_label(low, high - 1 if are_whole else high) for low, high in pairwise(edges.tolist())
+        ]
+    rows = np.searchsorted(edges, values, "right") - 1
+    return _Rows(labels, dict(zip(numbers, rows.tolist(), strict=True)))
+
+
+def _range_label(low: float, high: float) -> str:
+    return f"{low:.15g}" if low == high else f"{low:.15g} – {high:.15g}"
 
 
 def _edges(values: NDArray, sizes: NDArray) -> NDArray:
-    """Even steps, or ever wider ones where most values would share the first, as counts of likes do."""
+    """The bounds of the ranges for `values`, each of which `sizes` documents have.
+
+    The ranges are even, unless most documents would then share the first, as with counts of likes. In that
+    case each is wider than the one before.
+    """
     low, high = values.min(), values.max()
-    step = _round_numbers(high / _RANGES - low / _RANGES, high / _RANGES - low / _RANGES)[-1]
+    exact_step = high / _RANGES - low / _RANGES
+    step = _round_numbers(exact_step, exact_step)[-1]
     steps = range(math.floor(low / step) - 1, math.floor(high / step) + 3)
     edges = _around(np.unique([float(f"{n * step:.15g}") for n in steps]), low, high)
     if low >= 0 and 2 * sizes[values < edges[1]].sum() > sizes.sum():
         wider = np.append(0, _round_numbers(values[values > 0].min(), high))
         every = math.ceil(len(wider) / TOP_VALUES)
-        return _around(np.append(0, wider[-1:0:-every][::-1]), low, high)
+        thinned = wider[-1:0:-every][::-1]  # Counting from the top keeps the last edge.
+        return _around(np.append(0, thinned), low, high)
     return edges
 
 
@@ -181,13 +211,17 @@ def _round_numbers(low: float, high: float) -> NDArray:
 
 
 def _around(edges: NDArray, low: float, high: float) -> NDArray:
+    """The edges from the last at or below `low` to the first above `high`."""
     first, last = np.searchsorted(edges, [low, high], "right")
     return edges[max(first - 1, 0) : last + 1]
 
 
 def _with_means(found: Breakdown, numbers: NDArray, places: NDArray, k: int) -> Breakdown:
-    has = ~np.isnan(numbers)
-    sizes, ordered = np.bincount(places[has], minlength=k + 1), numbers[has][np.argsort(places[has])]
-    sums = [math.fsum(part) for part in np.split(ordered, np.cumsum(sizes)[:-1])]  # the same in any order
+    """Add each cluster's sum and mean. `numbers` has one for each document, or NaN."""
+    has_number = ~np.isnan(numbers)
+    sizes = np.bincount(places[has_number], minlength=k + 1)
+    ordered = numbers[has_number][np.argsort(places[has_number])]
+    # fsum is exact, so the sums don't depend on the order of the documents.
+    sums = [math.fsum(part) for part in np.split(ordered, np.cumsum(sizes)[:-1])]
     means = [total / size if size else None for total, size in zip(sums, sizes.tolist(), strict=True)]
     return replace(found, is_numeric=True, means=means, sums=sums, mean=math.fsum(sums) / len(ordered))

@@ -1,8 +1,10 @@
-"""A collection as the records that the page shows."""
+"""Gather from a collection the records that its report shows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,29 +14,39 @@ from wenju.collection.assignments import Why
 from wenju.collection.batch import Batch
 from wenju.collection.days import Days
 from wenju.collection.fields import field
-from wenju.collection.state import Cluster, Collection
+from wenju.collection.state import Collection
 from wenju.describe.clusters import standardised, tree_of
 from wenju.output import rows as result_rows
 from wenju.output.report import records
 from wenju.output.report.breakdown import breakdown
 from wenju.output.report.mapping import Atlas
-from wenju.output.report.payload import MOST_CLUSTERS, TEXT_CHARACTERS
-from wenju.output.report.sampling import MAPPED_STORIES, first_rows, held_rows, largest
+from wenju.output.report.payload import MOST_CLUSTERS, TEXT_CHARACTERS, TooManyDocumentsError
+from wenju.output.report.render import write_report
+from wenju.output.report.sampling import first_rows, largest, mapped_clusters, selections
 from wenju.search.alike import alike
 from wenju.sources.items import plain_spaces
 
-_TIMELINE_BARS = 30
-_LANGUAGE_SAMPLE = 200  # titles
-_CHINESE_SHARE = 0.1  # of their characters
+_TIMELINE_BARS = 30  # at most; a month still gets a bar for each day
+_LANGUAGE_SAMPLE = 200  # how many titles are read to choose the page's language
+_CHINESE_SHARE = 0.1  # of their characters; it is low, as one Chinese character says as much as many letters
 
 
-def report_of(collection: Collection) -> records.Report:
-    rows = held_rows(collection)
+def save_report(collection: Collection, path: Path) -> None:
+    """Write the collection's report, with the largest selection of its documents that fits."""
+    for rows in selections(collection):
+        with suppress(TooManyDocumentsError):
+            write_report(path, report_of(collection, rows))
+            return
+
+
+def report_of(collection: Collection, rows: NDArray) -> records.Report:
+    """The report that holds the documents at `rows`. Its clusters and breakdowns count all documents."""
     # One character more than the page keeps lets it say when it cut.
     documents = documents_of(collection, rows, TEXT_CHARACTERS + 1)
     if not collection.is_table:
         atlas = Atlas(collection, rows)
-        (x, y), is_first = atlas.places(collection), np.isin(rows, first_rows(collection))
+        x, y = atlas.places(collection)
+        is_first = np.isin(rows, first_rows(collection))
         documents = replace(documents, x=x, y=y, similar=alike(atlas.neighbours), is_read_first=is_first)
     columns = collection.settings.by
     return replace(
@@ -49,29 +61,31 @@ def pile_of(collection: Collection, days: NDArray | None) -> records.Report:
     """The report without documents and breakdowns. `days` is what `days_of` gives."""
     corpus, held = collection.corpus, collection.assignments
     clusters = largest(collection, MOST_CLUSTERS) if collection.is_stories else collection.clusters
-    # A story's name is already the title of a typical document.
-    typical = [] if collection.is_stories else [name for c in clusters for name in c.typical[:1]]
-    titles = dict(zip(typical, corpus.pick(Batch.titles, corpus.find(typical)), strict=True))
+    timelines = {} if days is None else {c.id: _timeline(days[collection.members(c.id)]) for c in clusters}
     return records.Report(
         title=collection.settings.title,
         language="en",
         total=len(corpus),
         unassigned=int((held.labels < 0).sum()),
         waiting=int((held.notes == Why.WAITING).sum()),
-        clusters=[_cluster(collection, cluster, titles, days) for cluster in clusters],
+        clusters=clusters,
         omitted_clusters=len(collection.clusters) - len(clusters),
         documents=records.Documents((), (), ()),
-        tree=[records.Merge(*join) for join in tree_of(collection)],
-        evidence=records.Evidence(*collection.choice) if collection.choice else None,
+        tree=tree_of(collection),
+        choice=collection.choice,
         skipped=corpus.skipped,
         table=_table(collection) if collection.is_table else None,
         lower_is_better=collection.settings.metric == "euclidean",
         is_stories=collection.is_stories,
+        named=collection.named,
+        # A story needs no example, since its name is already the title of a typical document.
+        examples={} if collection.is_stories else _examples(collection),
+        timelines=timelines,
     )
 
 
 def documents_of(collection: Collection, rows: NDArray, characters: int | None) -> records.Documents:
-    """These documents, with so much of each text."""
+    """The documents at `rows`, with each text cut to `characters`, or whole for None."""
     if not len(rows):
         return records.Documents((), (), ())
     corpus, typical = collection.corpus, {name for c in collection.clusters for name in c.typical}
@@ -91,56 +105,45 @@ def documents_of(collection: Collection, rows: NDArray, characters: int | None) 
 
 
 def breakdown_of(collection: Collection, column: str, cells: Iterable[Any]) -> records.Breakdown:
+    """Count a column's cells, of which there is one for each document, in each cluster."""
     labels, count = collection.assignments.labels, collection.model.next_id
-    if collection.is_stories:  # Those after the last large one are counted together.
-        count = min(count, max((story.id for story in largest(collection, MAPPED_STORIES)), default=0) + 2)
+    if collection.is_stories:  # The stories after the last one on the map are counted together, as one.
+        last_mapped = max((story.id for story in mapped_clusters(collection)), default=0)
+        count = min(count, last_mapped + 2)
     return breakdown(column, cells, np.minimum(labels, count - 1), count)
 
 
 def days_of(collection: Collection) -> NDArray | None:
-    """For stories with dates, the number of each document's day."""
+    """Each document's day, as `Days.numbers` gives it; None unless the clusters are stories with dates."""
     if not any(cluster.first for cluster in collection.clusters):
         return None
     return Days.of(collection.corpus, collection.settings.date_column).numbers()
 
 
 def language_of(collection: Collection) -> str:
-    """That of the documents' titles, or of a table's cluster names."""
+    """The page's language, "zh" or "en", judged by the documents' titles or by a table's cluster names."""
     corpus, names = collection.corpus, [cluster.name for cluster in collection.clusters]
     titles = corpus.pick(Batch.titles, np.sort(corpus.by_content[:_LANGUAGE_SAMPLE]))
     openings = "".join(titles) or "".join(names)
     return "zh" if sum("\u4e00" <= c <= "\u9fff" for c in openings) > _CHINESE_SHARE * len(openings) else "en"
 
 
-def _cluster(
-    collection: Collection, c: Cluster, titles: dict[str, str], days: NDArray | None
-) -> records.Cluster:
-    story = None
-    if collection.is_stories:
-        timeline = [] if days is None else _timeline(days[collection.members(c.id)])
-        story = records.Story(c.texts, c.sites, c.first, c.last, c.trend, timeline)
-    example = next(((name, titles[name]) for name in c.typical if name in titles), None)
-    return records.Cluster(
-        c.id,
-        c.name,
-        c.size,
-        c.keywords,
-        c.cohesion,
-        example,
-        c.new,
-        c.quotes,
-        c.id in collection.named,
-        story,
-    )
+def _examples(collection: Collection) -> dict[int, tuple[str, str]]:
+    """The id and title of each cluster's most typical document, by the cluster's id."""
+    corpus = collection.corpus
+    best = {cluster.id: cluster.typical[0] for cluster in collection.clusters if cluster.typical}
+    titles = corpus.pick(Batch.titles, corpus.find(list(best.values())))
+    return {cluster: (name, title) for (cluster, name), title in zip(best.items(), titles, strict=True)}
 
 
 def _timeline(days: NDArray) -> Sequence[int]:
-    """The documents of each day or, over a long span, of each run of days."""
+    """Count the documents of each day or, over a long span, of each run of days."""
     known = days[~np.isnan(days)].astype(np.int64)
     if not len(known):
         return []
     since = known - known.min()
-    return np.bincount(since // (since.max() // _TIMELINE_BARS + 1)).tolist()
+    days_per_bar = since.max() // _TIMELINE_BARS + 1
+    return np.bincount(since // days_per_bar).tolist()
 
 
 def _table(collection: Collection) -> records.Table:

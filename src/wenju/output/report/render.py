@@ -14,7 +14,7 @@ from wenju.runtime.terminal import printable
 from wenju.search.scripts import script_pairs
 
 MAX_BYTES = 10_000_000
-_TITLE_CHARACTERS = 200
+_TITLE_CHARACTERS = 200  # a longer title is cut, so that it cannot use up the page's room
 _STYLES = ["base", "controls", "sections", "charts"]
 _LANGUAGES = ["en", "zh"]
 _DATA_SLOT = b"<!--data-->"
@@ -23,6 +23,7 @@ _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def write_report(path: str | Path, report: Report) -> None:
+    """Write a page of at most MAX_BYTES, or raise TooManyDocumentsError and write nothing."""
     # The data is spliced in as bytes: through the template it would be decoded and copied several times.
     before, after = page(report.title, report.language, is_live=False).encode().split(_DATA_SLOT)
     parts = payload(report, MAX_BYTES - len(before) - len(after))
@@ -31,7 +32,7 @@ def write_report(path: str | Path, report: Report) -> None:
 
 
 def page(title: str, language: str, *, is_live: bool) -> str:
-    """A live page asks its server for the data; any other has a slot for it."""
+    """The HTML without its data. A live page asks its server for the data; any other has a slot for it."""
     from jinja2 import Template
 
     style, script = "".join(_asset(f"{name}.css") for name in _STYLES), _bundled("main.js", set())
@@ -49,7 +50,10 @@ def page(title: str, language: str, *, is_live: bool) -> str:
 
 
 def _bundled(module: str, done: set[str]) -> str:
-    """The module after those that it imports. All share one scope, so their top-level names must differ."""
+    """Join a module's source to that of the modules which it imports, leaving out those in `done`.
+
+    The modules then share one scope, so their top-level names must differ.
+    """
     done.add(module)
     source = _asset(module)
     imported = "".join(_bundled(name, done) for name in _IMPORT.findall(source) if name not in done)
@@ -61,4 +65,5 @@ def _asset(name: str) -> str:
 
 
 def _hash(source: str) -> str:
+    """The hash by which the page's content security policy allows this inline style or script."""
     return b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,5 +1,7 @@
 """Which documents a report holds: all of them while they fit, and else a sample."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,38 +11,53 @@ from wenju.output.jsontext import json_bytes
 from wenju.output.report.payload import TABLE_COLUMNS
 from wenju.output.report.render import MAX_BYTES
 
-SAMPLE = 3_000
-MAPPED_STORIES = 200  # the largest; more would be specks, and slow to lay out
-_FIRST_LISTED = 10  # of a cluster's documents, on the page
-_FIRST_OF_STORY = 20
+SAMPLE = 3_000  # documents; more would leave too little room for each one's text
+MAPPED_STORIES = 200  # only the largest are drawn: more would be specks, and slow to lay out
+_FIRST_OF_CLUSTER = 10  # the top of a cluster's list, which a reader is the most likely to open
+_FIRST_OF_STORY = 20  # most documents may be in no story, so stories get more than their share of a sample
 _ROOM = 0.95 * MAX_BYTES  # the rest is for the page itself and the clusters
-_BYTES_PER_ROW = 32  # besides its id and values: its cluster, score and so on
-_BYTES_PER_DOCUMENT = 120  # the same, and its place on the map and similar documents
+# Estimates of the JSON that a document needs besides its id and its text or values.
+_BYTES_PER_ROW = 32  # a table's row has a cluster, a score and so on
+_BYTES_PER_DOCUMENT = 120  # a text also has a place on the map and similar documents
 
 
-def held_rows(collection: Collection) -> NDArray:
-    if _all_fit(collection):
-        return np.arange(len(collection.corpus))
-    return np.union1d(first_rows(collection), collection.spread_sample(SAMPLE))
+def selections(collection: Collection) -> Iterator[NDArray]:
+    """Yield ever smaller sets of rows, each in ascending order. A report holds the first set that fits.
+
+    The first nearly always fits. The sample is halved only if thousands of clusters each add their
+    documents to it.
+    """
+    if _may_all_fit(collection):
+        yield np.arange(len(collection.corpus))
+    rows = np.union1d(first_rows(collection), collection.spread_sample(SAMPLE))
+    while len(rows):
+        yield rows
+        by_content = rows[np.argsort(collection.corpus.keys[rows], kind="stable")]
+        rows = np.sort(by_content[: len(rows) // 2])
 
 
 def first_rows(collection: Collection) -> NDArray:
     """The documents that a reader opens first: each cluster's typical ones, and the top of its list."""
-    clusters = largest(collection, MAPPED_STORIES) if collection.is_stories else collection.clusters
-    # Most documents may be in no story, and the stories are what is read.
-    each = _FIRST_OF_STORY if collection.is_stories else min(_FIRST_LISTED, SAMPLE // (len(clusters) + 1))
+    clusters = mapped_clusters(collection)
+    each = _FIRST_OF_STORY if collection.is_stories else min(_FIRST_OF_CLUSTER, SAMPLE // (len(clusters) + 1))
     best = [collection.ranked(collection.members(cluster.id), each) for cluster in clusters]
     typical = collection.corpus.find([name for cluster in clusters for name in cluster.typical])
     return np.unique(np.concatenate([typical, *best]))
 
 
+def mapped_clusters(collection: Collection) -> tuple[Cluster, ...]:
+    """The clusters that the map draws: all topics, but only the largest stories."""
+    return largest(collection, MAPPED_STORIES) if collection.is_stories else collection.clusters
+
+
 def largest(collection: Collection, count: int) -> tuple[Cluster, ...]:
-    """So many clusters, in the order of their ids."""
+    """The `count` largest clusters, in the order of their ids."""
     kept = sorted(collection.clusters, key=lambda cluster: -cluster.size)[:count]
     return tuple(sorted(kept, key=lambda cluster: cluster.id))
 
 
-def _all_fit(collection: Collection) -> bool:
+def _may_all_fit(collection: Collection) -> bool:
+    """Estimate whether every document fits whole, without the cost of building the report."""
     corpus = collection.corpus
     size = len(corpus) * (_BYTES_PER_ROW if collection.is_table else _BYTES_PER_DOCUMENT)
     if size > _ROOM:
@@ -53,6 +70,6 @@ def _all_fit(collection: Collection) -> bool:
 
 
 def _text_bytes(batch: Batch) -> int:
-    """A title that is the whole text is held once."""
+    """The bytes of a batch's texts and titles. A title that is the whole text is not counted again."""
     titles, texts = batch.arrays["text_lengths"].reshape(-1, 2)[batch.rows].T
     return int(texts.sum() + titles[titles != texts].sum())
