@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +21,23 @@ from wenju.tokens import characters
 from wenju.tokens.tokenizer import Tokens
 
 KEYWORDS = 10
-_CANDIDATES = 50
-_PHRASE_DOCUMENTS = 3
-_PHRASE_SHARE = 0.5  # of the documents with its rarer word, those that must hold the phrase
-_PHRASE_BONUS = 1.5  # so that a phrase comes before a word that is mostly a fragment of it
+_CANDIDATES = 50  # for each cluster; enough to leave KEYWORDS once dates and overlapping words are dropped
+_ENOUGH_KEYWORDS = 3  # a cluster with this many takes no keyword of a single character
+_SINGLE_CHARACTER = 0.01  # the score of such a word is multiplied by this, which makes it a last resort
+_SHORTEST_STEM = 4  # letters; a shorter word often starts an unrelated one, as "car" starts "card"
+
+# A pair of adjacent words is a phrase of a cluster if enough of the cluster's documents hold it.
+_PHRASE_DOCUMENTS = 3  # fewer may be chance
+_PHRASE_SHARE = 0.5  # of the documents that hold its rarer word
+_PHRASE_BONUS = 1.5  # multiplies its score, so that it comes before a word that is mostly part of it
+
+# These shape a term's score in `distinctiveness`.
+_FIRST_USE_DISCOUNT = 0.9  # taken off the count of documents, since a single use says little
+_LEAST_LIFT = 1.5  # a term must be this many times as common in the cluster as outside it to score above 0
+# Both shares get a constant and half a document added, so that a rare term cannot have a huge lift.
+_SMOOTHING_SHARE, _SMOOTHING_DOCUMENTS = 0.02, 0.5
+
+HASH_MULTIPLIER = 1_000_003  # a prime; `a * HASH_MULTIPLIER + b` is a hash of the ordered pair
 DATE_OR_AMOUNT = re.compile(
     r"[\d.,〇零一二三四五六七八九十两]+(?:年|月|日|号|时|点|分|st|nd|rd|th|s|am|pm)[份初底末度]?|[\d.,]+[^\x00-\x7f]*",
     re.I,
@@ -35,145 +49,172 @@ class Keywords(NamedTuple):
     profiles: csr_array  # (clusters, terms), unit rows: how much more each cluster uses each term
 
 
-class _Units(NamedTuple):
-    """Uses of candidate words and phrases, in the order of the text."""
+class _Uses(NamedTuple):
+    """Every use of a candidate word or two-word phrase, in the order of the text.
 
-    keys: Hashes
-    spellings: Hashes
-    first: Indexes  # each one's first and last token
-    last: Indexes
-    firsts: NDArray[np.intp]  # where each document's uses start
+    A phrase's use lies between the uses of its two words.
+    """
+
+    keys: Hashes  # of the stems, so all forms of a word share one
+    spellings: Hashes  # of the words as they are written
+    first: Indexes  # the place of the use's first token
+    last: Indexes  # the place of its last token, which for a single word is the same
+    text_starts: NDArray[np.intp]  # text i has the uses from text_starts[i] up to text_starts[i + 1]
+
+    @property
+    def is_phrase(self) -> NDArray[np.bool_]:
+        return self.last != self.first
+
+
+class _Candidate(NamedTuple):
+    written: str  # its commonest spelling
+    folded: str
+    words: set[int]  # the keys of its one or two words
 
 
 def find_keywords(
     tokens: Tokens, words: Sequences, labels: Indexes, voices: NDArray, k: int, rules: Rules
 ) -> Keywords:
-    """Each text counts as `voices` documents of the cluster that `labels` gives, or of none for -1."""
-    units = _units(tokens, words, rules)
-    _, example, ids = number(units.keys)
-    documents = tallied(ids, units.firsts.astype(np.int32), len(example))
-    documents.data[:] = np.repeat(voices, np.diff(documents.indptr))
-    uses = sparse.group_sums(documents, labels, k)
-    scores = distinctiveness(uses, np.bincount(labels + 1, voices, minlength=k + 1)[1:])
-    profiles = sparse.unit_rows(
-        csr_array((np.sqrt(np.maximum(scores, 0)), uses.indices, uses.indptr), uses.shape)
-    )
-    _judge_phrases(scores, uses, units, example, ids)
-    scores[
-        (units.last == units.first)[example][uses.indices] & _is_short(tokens, units, example)[uses.indices]
-    ] *= 0.01
-    ranked = [
-        _best(scores[a:b], uses.indices[a:b]) for a, b in zip(uses.indptr[:-1], uses.indptr[1:], strict=True)
-    ]
-    forms = _forms(tokens, units, ids, np.unique(np.concatenate(ranked)))
-    return Keywords([_distinct(forms[term] for term in terms.tolist()) for terms in ranked], profiles)
+    """Find each cluster's keywords.
+
+    Text i counts as `voices[i]` documents of the cluster `labels[i]`, or is left out if that is -1.
+    """
+    uses = _uses(tokens, words, rules)
+    _, first_use, terms = number(uses.keys)  # `terms` numbers the uses; `first_use` has one for each term
+    holders, sizes = cluster_holders(terms, uses.text_starts, len(first_use), labels, voices, k)
+    scores = distinctiveness(holders, sizes)
+    profiles = csr_array((np.sqrt(np.maximum(scores, 0)), holders.indices, holders.indptr), holders.shape)
+    _judge_phrases(scores, holders, uses, first_use, terms)
+    lengths = tokens.bounds[uses.last[first_use] + 1] - tokens.bounds[uses.first[first_use]]
+    scores[lengths[holders.indices] == 1] *= _SINGLE_CHARACTER
+    ranked = [_best(scores[start:end], holders.indices[start:end]) for start, end in pairwise(holders.indptr)]
+    candidates = _candidates(tokens, uses, terms, np.unique(np.concatenate(ranked)))
+    keywords = [_distinct(candidates[term] for term in best.tolist()) for best in ranked]
+    return Keywords(keywords, sparse.unit_rows(profiles))
+
+
+def cluster_holders(
+    terms: Indexes, text_starts: NDArray, term_count: int, labels: Indexes, voices: NDArray, k: int
+) -> tuple[csr_array, NDArray]:
+    """Count the documents of each cluster that hold each term, as (clusters, terms), and each one's size.
+
+    Text i uses `terms[text_starts[i]:text_starts[i + 1]]`. See `find_keywords` for `labels` and `voices`.
+    """
+    texts = tallied(terms, text_starts.astype(np.int32), term_count)
+    texts.data[:] = np.repeat(voices, np.diff(texts.indptr))
+    return sparse.group_sums(texts, labels, k), np.bincount(labels + 1, voices, minlength=k + 1)[1:]
 
 
 def strict(rules: Rules) -> Rules:
-    """The rules for words that can stand by themselves."""
+    """The rules for words that mean something by themselves: no function words, and no weak words."""
     return Rules(rules.stop_words + _weak_words(), rules.kept_words, drop_function_words=True, stems=True)
 
 
-def _units(tokens: Tokens, words: Sequences, rules: Rules) -> _Units:
+def _uses(tokens: Tokens, words: Sequences, rules: Rules) -> _Uses:
     text, bounds = tokens
     keys, passes = strict(rules).own_keys(words.words.folded)
-    uses = np.flatnonzero(passes[words.ids])
-    ids, places = words.ids[uses], words.tokens[uses]
+    kept = np.flatnonzero(passes[words.ids])
+    ids, places = words.ids[kept], words.tokens[kept]
     # A phrase is two Chinese words side by side, or two other words with one space between them.
-    gap, is_han = np.diff(places), text.classes[bounds[places]] >= characters.RARE_HAN
-    spaced = (gap == 2) & ~is_han[:-1] & ~is_han[1:] & (text.codes[bounds[places[:-1] + 1]] == ord(" "))
+    gap = np.diff(places)
+    is_han = text.classes[bounds[places]] >= characters.RARE_HAN
     is_long = words.words.folded.lengths[ids] > 1
-    opens = np.flatnonzero(
-        (((gap == 1) & is_long[:-1] & is_long[1:]) | (spaced & is_long[:-1])) & (ids[:-1] != ids[1:])
-    )
+    is_joined = (gap == 1) & is_long[1:]
+    is_spaced = (gap == 2) & ~is_han[:-1] & ~is_han[1:] & (text.codes[bounds[places[:-1] + 1]] == ord(" "))
+    opens = np.flatnonzero((is_joined | is_spaced) & is_long[:-1] & (ids[:-1] != ids[1:]))
 
     def with_phrases(of_words: NDArray, of_phrases: NDArray) -> NDArray:
         return np.insert(of_words, opens + 1, of_phrases)
 
     def paired(hashes: Hashes) -> Hashes:
-        return with_phrases(hashes, hashes[opens] * 1_000_003 + hashes[opens + 1])
+        return with_phrases(hashes, hashes[opens] * HASH_MULTIPLIER + hashes[opens + 1])
 
-    firsts = np.searchsorted(with_phrases(uses, uses[opens]), words.firsts)
-    first, last = with_phrases(places, places[opens]), with_phrases(places, places[opens + 1])
-    return _Units(paired(keys[ids]), paired(words.words.hashes[ids]), first, last, firsts)
+    return _Uses(
+        keys=paired(keys[ids]),
+        spellings=paired(words.words.hashes[ids]),
+        first=with_phrases(places, places[opens]),
+        last=with_phrases(places, places[opens + 1]),
+        text_starts=np.searchsorted(with_phrases(kept, kept[opens]), words.firsts),
+    )
 
 
-def distinctiveness(uses: csr_array, sizes: NDArray) -> NDArray[np.float64]:
-    """Each entry's share of its cluster's documents, times its log lift over the other clusters."""
-    size = np.repeat(sizes, np.diff(uses.indptr))
+def distinctiveness(holders: csr_array, sizes: NDArray) -> NDArray[np.float64]:
+    """Score how well each term sets each cluster apart, with one score for each entry of `holders`.
+
+    The score is the share of the cluster's documents that hold the term, times the log of its lift:
+    how many times as common it is there as in the other clusters.
+    """
+    size = np.repeat(sizes, np.diff(holders.indptr))
     others = np.maximum(sizes.sum() - size, 1)
-    inside = (uses.data - 0.9) / size  # one use says little
-    outside = (sparse.column_sums(uses)[0][uses.indices] - uses.data) / others
-    smoothing = 0.02 + 0.5 / size
-    lift = np.log((uses.data / size + smoothing) / (outside + smoothing))
-    return inside * (lift - np.log(1.5))
+    inside = (holders.data - _FIRST_USE_DISCOUNT) / size
+    outside = (sparse.column_sums(holders)[0][holders.indices] - holders.data) / others
+    smoothing = _SMOOTHING_SHARE + _SMOOTHING_DOCUMENTS / size
+    log_lift = np.log((holders.data / size + smoothing) / (outside + smoothing))
+    return inside * (log_lift - np.log(_LEAST_LIFT))
 
 
-def _judge_phrases(scores: NDArray, uses: csr_array, units: _Units, example: Indexes, ids: Indexes) -> None:
-    """Favour the pairs that hold together within a cluster, and drop the rest."""
-    entries = np.flatnonzero((units.last != units.first)[example][uses.indices])
-    frequent = entries[uses.data[entries] >= _PHRASE_DOCUMENTS]
-    kept = scores[frequent] * _PHRASE_BONUS
-    scores[entries] = 0
+def _judge_phrases(
+    scores: NDArray, holders: csr_array, uses: _Uses, first_use: Indexes, terms: Indexes
+) -> None:
+    """Raise, in place, the scores of the pairs that hold together within a cluster, and zero the others'."""
+    pairs = np.flatnonzero(uses.is_phrase[first_use][holders.indices])
+    frequent = pairs[holders.data[pairs] >= _PHRASE_DOCUMENTS]
+    raised = scores[frequent] * _PHRASE_BONUS
+    scores[pairs] = 0
     if len(frequent):
-        clusters = np.searchsorted(uses.indptr, frequent, side="right") - 1
-        use = example[uses.indices[frequent]]
-        by_column = uses.sorted_indices()
-        rarer = np.minimum(by_column[clusters, ids[use - 1]], by_column[clusters, ids[use + 1]])
-        scores[frequent] = np.where(uses.data[frequent] >= _PHRASE_SHARE * rarer, kept, 0)
-
-
-def _is_short(tokens: Tokens, units: _Units, uses: Indexes) -> NDArray[np.bool_]:
-    return tokens.bounds[units.last[uses] + 1] - tokens.bounds[units.first[uses]] == 1
+        clusters = np.searchsorted(holders.indptr, frequent, side="right") - 1
+        use = first_use[holders.indices[frequent]]
+        by_column = holders.sorted_indices()
+        rarer_word = np.minimum(by_column[clusters, terms[use - 1]], by_column[clusters, terms[use + 1]])
+        scores[frequent] = np.where(holders.data[frequent] >= _PHRASE_SHARE * rarer_word, raised, 0)
 
 
 def _best(scores: NDArray, terms: Indexes) -> Indexes:
+    """The terms with the highest scores above 0, best first."""
     order = np.lexsort((terms, -scores))[:_CANDIDATES]
     return terms[order[scores[order] > 0]]
 
 
-def _forms(
-    tokens: Tokens, units: _Units, ids: Indexes, wanted: Indexes
-) -> dict[int, tuple[str, str, set[int]]]:
-    """Each wanted term's commonest spelling, its folded form, and the keys of its words."""
+def _candidates(tokens: Tokens, uses: _Uses, terms: Indexes, wanted: Indexes) -> dict[int, _Candidate]:
+    """Spell out each wanted term."""
     text, bounds = tokens
-    uses = np.flatnonzero(np.isin(ids, wanted, kind="table"))
-    _, first_seen, spellings = number(units.spellings[uses] ^ units.keys[uses] << 1)
-    rarest_first = uses[first_seen[np.argsort(np.bincount(spellings), kind="stable")]]
-    chosen = np.array(
-        list(dict(zip(ids[rarest_first].tolist(), rarest_first.tolist(), strict=True)).values()), np.intp
-    )
-    start, end = bounds[units.first[chosen]], bounds[units.last[chosen] + 1]
-    written = Strings.cut(text.raw, text.origin[start], text.origin[end])
-    folded = Strings.cut(text.codes, start, end)
-    reach = (units.last != units.first)[chosen].astype(np.intp)
-    parts = map(
-        set, zip(units.keys[chosen - reach].tolist(), units.keys[chosen + reach].tolist(), strict=True)
-    )
-    shown = (characters.visible(" ".join(word.split(" "))) for word in written.texts())
-    return dict(zip(ids[chosen].tolist(), zip(shown, folded.texts(), parts, strict=True), strict=True))
+    relevant = np.flatnonzero(np.isin(terms, wanted, kind="table"))
+    _, first_seen, spellings = number(uses.spellings[relevant] ^ (uses.keys[relevant] << 1))
+    rarest_first = relevant[first_seen[np.argsort(np.bincount(spellings), kind="stable")]]
+    # A later entry replaces an earlier one, so each term is left with a use in its commonest spelling.
+    use_of_term = dict(zip(terms[rarest_first].tolist(), rarest_first.tolist(), strict=True))
+    chosen = np.array(list(use_of_term.values()), np.intp)
+    starts, ends = bounds[uses.first[chosen]], bounds[uses.last[chosen] + 1]
+    written = Strings.cut(text.raw, text.origin[starts], text.origin[ends]).texts()
+    folded = Strings.cut(text.codes, starts, ends).texts()
+    to_word = uses.is_phrase[chosen].astype(np.intp)  # A phrase's words are the uses on either side of it.
+    left, right = uses.keys[chosen - to_word].tolist(), uses.keys[chosen + to_word].tolist()
+    return {
+        term: _Candidate(characters.visible(written[i]), folded[i], {left[i], right[i]})
+        for i, term in enumerate(use_of_term)
+    }
 
 
-def _distinct(candidates: Iterable[tuple[str, str, set[int]]]) -> list[str]:
-    """The best ones, without dates, and without two that share a word or of which one holds the other."""
+def _distinct(candidates: Iterable[_Candidate]) -> list[str]:
+    """Take the first candidates that are no date or amount, and repeat nothing of an earlier one."""
     chosen: dict[str, str] = {}
     taken: set[int] = set()
-    for written, folded, parts in candidates:
-        if len(chosen) == KEYWORDS or (len(folded) == 1 and len(chosen) >= 3):
+    for written, folded, words in candidates:
+        if len(chosen) == KEYWORDS or (len(folded) == 1 and len(chosen) >= _ENOUGH_KEYWORDS):
             break
-        if not (
-            parts & taken
-            or DATE_OR_AMOUNT.fullmatch(folded)
-            or any(overlap(folded, other) for other in chosen)
-        ):
-            chosen[folded] = written
-            taken |= parts
+        if words & taken or DATE_OR_AMOUNT.fullmatch(folded) or any(overlap(folded, c) for c in chosen):
+            continue
+        chosen[folded] = written
+        taken |= words
     return list(chosen.values())
 
 
 def overlap(first: str, second: str) -> bool:
+    """Whether one word repeats the other: it starts with it or, in a script such as Chinese, contains it."""
     short, long = sorted((first, second), key=len)
-    return len(short) > 3 and long.startswith(short) if short.isascii() else short in long
+    if short.isascii():
+        return len(short) >= _SHORTEST_STEM and long.startswith(short)
+    return short in long
 
 
 @cache

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class Agreement(NamedTuple):
-    """Unassigned documents count as one more cluster, which is never a right answer."""
+    """Scores against known classes. Unassigned documents count as one more cluster, which is never right."""
 
     nmi: float
     ari: float
@@ -23,7 +23,8 @@ def agreement(truth: Sequence[str], labels: NDArray) -> Agreement:
     from sklearn import metrics
 
     classes = sorted(set(truth))
-    codes = list(map({name: code for code, name in enumerate(classes)}.get, truth))
+    code_of = {name: code for code, name in enumerate(classes)}
+    codes = [code_of[name] for name in truth]
     clusters, confusion = np.unique(labels), metrics.cluster.contingency_matrix(codes, labels)
     assigned = confusion[:, clusters >= 0]
     accuracy = assigned[linear_sum_assignment(assigned, maximize=True)].sum() / len(labels)

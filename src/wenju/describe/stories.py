@@ -27,9 +27,10 @@ from wenju.terms.space import TermCounts
 
 TYPICAL = 5
 KEYWORDS = 8
-_BACKGROUND = 1_000  # documents that show which words are common everywhere
-_WORDS_PER_STEP = 6_000_000  # bounds the memory of describing; each step visits every batch
-_KEYWORDS_IN_HEADLINE = 2  # enough to tell it from a byline
+_BACKGROUND = 1_000  # other documents that are counted too, to show which words are common everywhere
+_WORDS_PER_STEP = 6_000_000  # a smaller step needs less memory, but each step visits every batch
+_KEYWORDS_IN_HEADLINE = 2  # a title with this many of the story's keywords is a headline, not a byline
+# The columns that may name a document's site, in the order in which they are tried.
 _SITE_COLUMNS = (
     *("site", "website", "domain", "网站", "網站"),
     *("url", "link", "网址", "網址", "链接"),
@@ -38,7 +39,10 @@ _SITE_COLUMNS = (
 
 
 class _Bylines(NamedTuple):
-    """The members' headlines and sites, by row. They are read once, since that means parsing every record."""
+    """The headline and site of each row that is in one of the stories being described; None for other rows.
+
+    They are read once for all steps, since reading them means parsing every record.
+    """
 
     headlines: NDArray[np.object_]
     sites: NDArray[np.object_]
@@ -46,10 +50,8 @@ class _Bylines(NamedTuple):
     @classmethod
     def of(cls, collection: Collection, ids: list[int]) -> "_Bylines":
         rows = np.flatnonzero(np.isin(collection.assignments.labels, ids))
-        members, (headlines, sites) = (
-            collection.corpus.only(rows),
-            np.empty((2, len(collection.corpus)), object),
-        )
+        members = collection.corpus.only(rows)
+        headlines, sites = np.empty((2, len(collection.corpus)), object)
         headlines[rows] = np.fromiter(chain.from_iterable(members.each(Batch.headlines)), object)
         sites[rows] = np.fromiter(chain.from_iterable(members.each(_sites)), object)
         return cls(headlines, sites)
@@ -58,17 +60,24 @@ class _Bylines(NamedTuple):
 def described_stories(
     collection: Collection, names: dict[int, str | None], changed: Set[int] | None
 ) -> Collection:
-    """As `described`; a story without a name gets the headline of one of its most typical documents."""
+    """Return the collection with a story for each id in `names`.
+
+    A story whose name is None gets the headline of one of its most typical documents. One that keeps its
+    name is described again only if it is in `changed`, or if `changed` is None.
+    """
     progress("Naming the stories")
     old = {story.id: story for story in collection.clusters}
     stories = {id: replace(old[id], name=name) for id, name in names.items() if name and id in old}
     fresh = sorted(id for id in names if changed is None or id in changed or id not in stories)
-    days, taken = Days.of(collection.corpus, collection.settings.date_column).numbers(), set(names.values())
-    for id in fresh:
-        was = old.get(id, Cluster(id, "", 0, [], [], 0.0, trend="new"))
-        stories[id] = Cluster(
-            id, names[id] or "", 0, was.keywords, [], 0.0, new=was.new, texts=0, trend=was.trend
+    for id in fresh:  # Each starts empty, and stays so if it has no documents left.
+        story = Cluster(
+            id, names[id] or "", size=0, keywords=[], typical=[], cohesion=0.0, texts=0, trend="new"
         )
+        if was := old.get(id):
+            story = replace(story, keywords=was.keywords, new=was.new, trend=was.trend)
+        stories[id] = story
+    days = Days.of(collection.corpus, collection.settings.date_column).numbers()
+    taken = set(names.values())
     bylines = _Bylines.of(collection, fresh)
     for ids in _steps(collection, fresh):
         for id, (headline, facts) in zip(ids, _facts(collection, ids, days, bylines), strict=True):
@@ -79,9 +88,10 @@ def described_stories(
 
 
 def with_trends(before: Collection, after: Collection) -> Collection:
-    """Say of each story what an addition did to it."""
+    """Mark each story as new, grew, quiet or old, by what the addition from `before` to `after` did to it."""
     old = {story.id: story for story in before.clusters}
-    gained = set(after.assignments.labels[after.corpus.stored_rows >= before.corpus.starts[-1]].tolist())
+    is_added = after.corpus.stored_rows >= before.corpus.starts[-1]
+    gained = set(after.assignments.labels[is_added].tolist())
 
     def trend(story: Cluster) -> str:
         if story.id not in old:
@@ -94,15 +104,17 @@ def with_trends(before: Collection, after: Collection) -> Collection:
 
 
 def _with_first_trends(stories: dict[int, Cluster], days: Floats) -> dict[int, Cluster]:
-    """A story that ended well before the newest document is old from the start, and so cannot go quiet."""
-    recent = written(np.fmax.reduce(days) - SAME_DAYS) or ""
-    return {
-        id: replace(s, trend="new" if (s.last or recent) >= recent else "old") for id, s in stories.items()
-    }
+    """Mark the stories of a first run as new, or as old if they ended well before the newest document."""
+    recent = written(np.fmax.reduce(days) - SAME_DAYS)
+
+    def trend(story: Cluster) -> str:
+        return "old" if recent and story.last and story.last < recent else "new"
+
+    return {id: replace(story, trend=trend(story)) for id, story in stories.items()}
 
 
 def _steps(collection: Collection, ids: list[int]) -> Iterator[list[int]]:
-    """The stories that have documents, in runs of bounded size."""
+    """Yield the stories that have documents, in groups of about _WORDS_PER_STEP words."""
     labels, chosen = collection.assignments.labels, np.array(ids, np.intp)
     words = np.bincount(labels + 1, collection.corpus.sizes + 1, collection.model.next_id + 1)[chosen + 1]
     chosen, steps = chosen[words > 0], np.cumsum(words[words > 0]) // _WORDS_PER_STEP
@@ -113,21 +125,22 @@ def _steps(collection: Collection, ids: list[int]) -> Iterator[list[int]]:
 def _facts(
     collection: Collection, ids: list[int], days: Floats, bylines: _Bylines
 ) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each story's headline, and the fields of its Cluster that depend on its documents."""
     corpus, held = collection.corpus, collection.assignments
     rows = np.flatnonzero(np.isin(held.labels, ids))
     members = corpus.only(rows)
     titles, sites = bylines.headlines[rows].tolist(), bylines.sites[rows].tolist()
-    texts = originals(members, USUAL_THRESHOLD).kept
     # Story by story, the most typical first. Ties go by content, so that the input's order doesn't matter.
-    by_title = np.argsort(sorted(range(len(titles)), key=titles.__getitem__))
-    order = np.lexsort((by_title, members.keys, -held.scores[rows], held.labels[rows]))
+    title_ranks = np.argsort(sorted(range(len(titles)), key=titles.__getitem__))
+    order = np.lexsort((title_ranks, members.keys, -held.scores[rows], held.labels[rows]))
     starts = np.searchsorted(held.labels[rows[order]], ids)
-    groups = [order[start:end].tolist() for start, end in zip(starts, [*starts[1:], len(order)], strict=True)]
-    text_of, names = texts.tolist(), members.ids
-    distinct = [_first_of_each(group, text_of) for group in groups]
+    groups = [order[start:end].tolist() for start, end in pairwise([*starts, len(order)])]
+    original_of = originals(members, USUAL_THRESHOLD).kept.tolist()
+    distinct = [_without_reprints(group, original_of) for group in groups]
     keywords = _keywords(collection, [rows[group[:TYPICAL]] for group in distinct])
-    firsts, lasts = (extreme.reduceat(days[rows[order]], starts) for extreme in (np.fmin, np.fmax))
-    sums = np.add.reduceat(held.scores[rows[order]].astype(np.float64), starts).tolist()
+    first_days = np.fmin.reduceat(days[rows[order]], starts)
+    last_days = np.fmax.reduceat(days[rows[order]], starts)
+    score_sums = np.add.reduceat(held.scores[rows[order]].astype(np.float64), starts).tolist()
     for story, group in enumerate(groups):
         typical = distinct[story][:TYPICAL]
         yield (
@@ -135,20 +148,21 @@ def _facts(
             {
                 "size": len(group),
                 "keywords": keywords[story],
-                "typical": [names[place] for place in typical],
-                "cohesion": round(sums[story] / len(group), 6),
+                "typical": [members.ids[place] for place in typical],
+                "cohesion": round(score_sums[story] / len(group), 6),
                 "texts": len(distinct[story]),
                 "sites": len({sites[place] for place in group} - {""}) or None,
-                "first": written(firsts[story]),
-                "last": written(lasts[story]),
+                "first": written(first_days[story]),
+                "last": written(last_days[story]),
             },
         )
 
 
-def _first_of_each(places: list[int], text_of: list[int]) -> list[int]:
+def _without_reprints(places: list[int], original_of: list[int]) -> list[int]:
+    """Of the documents that share an original, keep only the first."""
     firsts: dict[int, int] = {}
     for place in places:
-        firsts.setdefault(text_of[place], place)
+        firsts.setdefault(original_of[place], place)
     return list(firsts.values())
 
 
@@ -157,7 +171,13 @@ def _keywords(collection: Collection, typical: list[NDArray]) -> list[list[str]]
     corpus, settings, members = collection.corpus, collection.settings, np.concatenate(typical)
     others = corpus.distinct()[:_BACKGROUND]
     rows = np.append(members, others[~np.isin(corpus.keys[others], corpus.keys[members])])
-    rules = Rules(settings.stop_words, settings.cutter.own_words, True, True, short_words=False, stems=True)
+    rules = Rules(
+        settings.stop_words,
+        settings.cutter.own_words,
+        drop_function_words=True,
+        short_words=False,
+        stems=True,
+    )
     terms = TermCounts(corpus.counts(rows), rules)
     space = terms.space()
     vectors = sparse.unit_rows(favouring_leads(terms.vectors(space, unit=False)))[: len(members)]
@@ -173,7 +193,7 @@ def _sites(batch: Batch) -> list[str]:
 
 
 def _site(fields: dict[str, Any]) -> str:
-    """From a column that names the site or holds the address; "" if there is none."""
+    """A document's site, from a column that names it or holds the address; "" if there is none."""
     for name in _site_columns(tuple(fields)):
         if cell := as_text(fields[name]).strip():
             return (host_of(cell) or cell).casefold().removeprefix("www.")
@@ -186,7 +206,7 @@ def _site_columns(names: tuple[str, ...]) -> list[str]:
 
 
 def _headline(titles: list[str], keywords: list[str]) -> str:
-    """The first that reads like one: a text without a headline opens with a byline or a whole paragraph."""
+    """The first title that reads like a headline, and not like a byline or a whole paragraph."""
 
     def merit(title: str) -> tuple[int, bool]:
         named = sum(word.casefold() in title.casefold() for word in keywords)
@@ -196,6 +216,7 @@ def _headline(titles: list[str], keywords: list[str]) -> str:
 
 
 def _unused(name: str, id: int, taken: set[str | None]) -> str:
+    """The name, followed by the story's id if it is taken. The result is added to `taken`."""
     while name in taken:
         name = f"{name} ({id})"
     taken.add(name)

@@ -4,11 +4,12 @@ import numpy as np
 
 from wenju.arrays.kernels import Floats
 
+# Two nodes and their similarity. As in SciPy, a node below k is a cluster, and join i makes node k + i.
 Join = tuple[int, int, float]
 
 
 def cluster_tree(similarity: Floats) -> list[Join]:
-    """Average linkage. A node below k is a cluster; join i makes node k + i.
+    """Join k clusters by average linkage, given their (k, k) similarities.
 
     SciPy has this too, but importing its clustering package takes longer than a small job does.
     """
@@ -21,6 +22,7 @@ def cluster_tree(similarity: Floats) -> list[Join]:
         left = int(np.argmax(similarity[np.arange(k), nearest]))
         right = int(nearest[left])
         joins.append((nodes[left], nodes[right], float(similarity[left, right])))
+        # The new node takes the place of `left`, and `right` is struck out.
         merged = np.average(similarity[[left, right]], axis=0, weights=sizes[[left, right]])
         similarity[left] = merged
         similarity[:, left] = merged

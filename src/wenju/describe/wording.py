@@ -15,9 +15,9 @@ from wenju.arrays.hashing import lookup, number
 from wenju.arrays.kernels import Hashes, Indexes
 from wenju.boilerplate.disclaimers import without_disclaimers
 from wenju.boilerplate.marks import GAP
-from wenju.describe.keywords import distinctiveness, strict
+from wenju.describe.keywords import cluster_holders, distinctiveness, strict
 from wenju.settings import Settings
-from wenju.terms.counts import Sequences, sequences, tallied
+from wenju.terms.counts import Sequences, sequences
 from wenju.terms.rules import Rules
 from wenju.terms.strings import Strings
 from wenju.tokens import characters
@@ -25,16 +25,19 @@ from wenju.tokens.tokenizer import Tokens
 
 
 class Role(IntEnum):
-    BARRED = -1  # the user's stop word
-    GLUE = 0  # only inside a phrase: 的, the, a number
-    OPENER = 1  # may begin one: 怎么, too
-    CLOSER = 2  # may end one: up
-    NEGATION = 3  # may begin one, and turns what follows round: 没有, not
-    FAILURE = 4  # may end one, and turns what precedes round: 不了
-    MINOR = 5  # may do either, but is no name by itself: 慢, 按时
-    SUBJECT = 6
+    """Where in a phrase a word may stand. The order matters: from MINOR up, a word has its own meaning."""
+
+    BARRED = -1  # nowhere, since it is one of the user's stop words
+    GLUE = 0  # only inside it: 的, the, a number
+    OPENER = 1  # also at its start: 怎么, too
+    CLOSER = 2  # also at its end: up
+    NEGATION = 3  # also at its start, and it negates what follows: 没有, not
+    FAILURE = 4  # also at its end, and it negates what comes before: 不了
+    MINOR = 5  # anywhere, but it is no name by itself: 慢, 按时
+    SUBJECT = 6  # anywhere, and it can be a name by itself
 
 
+# The words whose role is given here. That of any other follows from the stop lists and its length.
 _LISTED = {
     Role.GLUE: "你好 您好 谢谢 请问 麻烦 亲爱 看看 是不是 万元 亿元",
     Role.OPENER: "太 刚 怎么 如何 什么 多久 多少 何时 哪里 有没有 能不能 是否 很 how too where",
@@ -47,30 +50,33 @@ _LISTED = {
     Role.MINOR: "开展 推出 位于 著名 举行 举办 实施 发生 加强 推进 提供 成为 采用 建立 避免 提醒 "
     "went happened",
 }
-_WORDS, _OPENING = 40_000, 80  # the words that are read in all, and at least of each text
-# A hard-wrapped text has several lines nearly as long as its longest, and none past the width.
-_WRAPPED_LINES, _FULL_LINE, _WRAP_WIDTH = 3, 0.9, 100
-_DATELINE = re.compile(r"【[^【】\n]{1,16}(?:消息|讯|訊|报道|報導|专稿|专电)】")  # names the source
+# To bound the work, the texts share _WORDS equally, but each keeps at least its first _OPENING words.
+_WORDS, _OPENING = 40_000, 80
+# A text is hard-wrapped if at least three lines, and a third of all, are nearly as long as its longest.
+_WRAPPED_LINES, _WRAPPED_ONE_IN, _FULL_LINE = 3, 3, 0.9
+_WRAP_WIDTH = 100  # characters; a longer line is a paragraph
+_DATELINE = re.compile(r"【[^【】\n]{1,16}(?:消息|讯|訊|报道|報導|专稿|专电)】")  # as in 【本报讯】
 _NEGATION_KEY = -1  # all negations count as one word
+_RANK_OFFSET = 3  # a caption's words weigh 1/3, 1/4, 1/5 and so on, so the first leads only a little
 
 
 @dataclass(frozen=True)
 class Wording:
-    """Each array has an entry for every word of every text."""
+    """The words of an excerpt. Each array from `places` to `holders` has an entry for each word, in order."""
 
     tokens: Tokens
-    places: Indexes  # among the tokens
-    texts: NDArray[np.intp]
-    clusters: Indexes  # -1 in a text that only repeats another
-    spellings: Hashes
+    places: Indexes  # the word's index among the tokens, which include spaces and punctuation
+    texts: NDArray[np.intp]  # the number of its text
+    clusters: Indexes  # its text's cluster, or -1 if that text only repeats another
+    spellings: Hashes  # of the word as it is written
     forms: Hashes  # of the folded word
     keys: Hashes  # of its stem
     roles: NDArray[np.int8]
-    follows: NDArray[np.bool_]  # it goes on from the word before, with no punctuation between
+    follows: NDArray[np.bool_]  # whether it goes on from the word before, with no punctuation between
     scores: NDArray[np.float64]  # how well it sets its cluster apart, from 0 up
-    holders: NDArray[np.float64]  # the voices of the cluster's texts that use it
+    holders: NDArray[np.float64]  # how many of its cluster's documents hold it
     voices: NDArray  # for each text, how many documents it counts as
-    sizes: NDArray  # for each cluster, its voices
+    sizes: NDArray  # for each cluster, how many documents its texts count as
     settings: Settings
 
     @classmethod
@@ -81,37 +87,40 @@ class Wording:
         folded = words.words.folded
         keys, roles = _keys_and_roles(folded, settings)
         distinct, _, terms = number(keys)
-        ids, texts = terms[words.ids], np.repeat(np.arange(len(labels)), np.diff(words.firsts))
-        documents = tallied(ids, words.firsts, len(distinct))
-        documents.data[:] = np.repeat(voices, np.diff(documents.indptr))
-        uses = sparse.group_sums(documents, labels, k)
-        sizes = np.bincount(labels + 1, voices, minlength=k + 1)[1:]
-        scores = distinctiveness(uses, sizes)
-        entries = np.repeat(np.arange(k), np.diff(uses.indptr)) * len(distinct) + uses.indices
+        texts = np.repeat(np.arange(len(labels)), np.diff(words.firsts))
+        ids = terms[words.ids]
+        holders, sizes = cluster_holders(ids, words.firsts, len(distinct), labels, voices, k)
+        scores = distinctiveness(holders, sizes)
+        # Find each word's entry in `holders`. A word of cluster -1 has none, and gets the appended 0.
+        entries = np.repeat(np.arange(k), np.diff(holders.indptr)) * len(distinct) + holders.indices
         entry = lookup(entries, labels[texts].astype(np.int64) * len(distinct) + ids)
         return cls(
-            tokens,
-            words.tokens,
-            texts,
-            labels[texts],
-            words.words.hashes[words.ids],
-            folded.hashes()[words.ids],
-            keys[words.ids],
-            roles[words.ids],
-            _follows(tokens, words.tokens),
-            np.append(np.maximum(scores, 0), 0)[entry],
-            np.append(uses.data, 0.0)[entry],
-            voices,
-            sizes,
-            settings,
+            tokens=tokens,
+            places=words.tokens,
+            texts=texts,
+            clusters=labels[texts],
+            spellings=words.words.hashes[words.ids],
+            forms=folded.hashes()[words.ids],
+            keys=keys[words.ids],
+            roles=roles[words.ids],
+            follows=_follows(tokens, words.tokens),
+            scores=np.append(np.maximum(scores, 0), 0)[entry],
+            holders=np.append(holders.data, 0.0)[entry],
+            voices=voices,
+            sizes=sizes,
+            settings=settings,
         )
 
     def weights_in(self, captions: Sequence[str]) -> NDArray:
-        """For each word, its share of its cluster's caption, if it is there. Earlier words have more."""
+        """For each word, its weight in its cluster's caption, or 0 if it is not there.
+
+        A caption is a name or a list of keywords. Its weights sum to 1, and earlier words weigh more.
+        """
         words = sequences(self.settings.cutter.cut(captions))
         keys, roles = (column[words.ids] for column in _keys_and_roles(words.words.folded, self.settings))
         clusters = np.repeat(np.arange(len(captions)), np.diff(words.firsts))
-        weights = (roles > Role.GLUE) / (3 + np.arange(len(keys)) - words.firsts[clusters])
+        ranks = np.arange(len(keys)) - words.firsts[clusters]
+        weights = np.where(roles > Role.GLUE, 1 / (_RANK_OFFSET + ranks), 0)
         weights *= sparse.reciprocal(np.bincount(clusters, weights).astype(np.float64))[clusters]
         return np.append(weights, 0)[lookup(keys + clusters, self.keys + self.clusters)]
 
@@ -121,19 +130,25 @@ class Wording:
         return bounds[self.places[first]], bounds[self.places[last] + 1]
 
     def written(self, starts: NDArray, ends: NDArray) -> list[str]:
+        """These spans of the folded text, as they were written."""
         text = self.tokens.text
         return Strings.cut(text.raw, text.origin[starts], text.origin[ends]).texts()
 
 
 def readable(text: str) -> str:
-    """A text for the excerpt. Chinese lines are joined when cut, so a headline is set apart here."""
+    """Prepare a text for the excerpt: drop its disclaimers and datelines, and mark where its lines end.
+
+    The tokenizer joins lines of Chinese, which is right for wrapped text but would run a headline into the
+    next line.
+    """
     text = _DATELINE.sub(GAP, without_disclaimers(unescape(text)))
     if text.isascii() or "\n" not in text:
         return text
     lengths = [*map(len, text.split("\n"))]
     full = _FULL_LINE * max(lengths)
-    is_wrapped = sum(length >= full for length in lengths) >= max(_WRAPPED_LINES, len(lengths) / 3)
-    return text if is_wrapped and max(lengths) <= _WRAP_WIDTH else text.replace("\n", GAP)
+    enough = max(_WRAPPED_LINES, len(lengths) / _WRAPPED_ONE_IN)
+    is_wrapped = max(lengths) <= _WRAP_WIDTH and sum(length >= full for length in lengths) >= enough
+    return text if is_wrapped else text.replace("\n", GAP)
 
 
 def _openings(words: Sequences) -> Sequences:
@@ -148,24 +163,26 @@ def _openings(words: Sequences) -> Sequences:
 
 
 def _keys_and_roles(folded: Strings, settings: Settings) -> tuple[Hashes, NDArray[np.int8]]:
-    rules = Rules(settings.stop_words, settings.cutter.own_words)
-    keys, is_subject = strict(rules).own_keys(folded)
-    forms, is_long = folded.hashes(), folded.lengths > 1
-    is_minor = Rules(strict(rules).stop_words, rules.kept_words).own_keys(folded)[1] & (is_long | is_subject)
-    roles = np.where(is_subject & is_long, Role.SUBJECT, is_minor * Role.MINOR).astype(np.int8)
+    """The key and the role of each folded word."""
+    rules = strict(Rules(settings.stop_words, settings.cutter.own_words))
+    keys, is_strong = rules.own_keys(folded)
+    _, is_unlisted = Rules(rules.stop_words, rules.kept_words).own_keys(folded)  # Function words pass these.
+    is_long = folded.lengths > 1
+    roles = np.full(len(keys), Role.GLUE, np.int8)
+    roles[is_unlisted & (is_long | is_strong)] = Role.MINOR
+    roles[is_strong & is_long] = Role.SUBJECT
     listed, their_roles = _listed()
-    found = lookup(listed, forms)
+    found = lookup(listed, folded.hashes())
     roles[found >= 0] = their_roles[found[found >= 0]]
-    if rules.stop_words:
-        is_allowed = Rules(rules.stop_words, drop_common_words=False, numbers=True, stems=True).own_keys(
-            folded
-        )
-        roles[~is_allowed[1]] = Role.BARRED
+    if settings.stop_words:
+        users_only = Rules(settings.stop_words, drop_common_words=False, numbers=True, stems=True)
+        _, is_allowed = users_only.own_keys(folded)
+        roles[~is_allowed] = Role.BARRED
     return np.where((roles == Role.NEGATION) | (roles == Role.FAILURE), _NEGATION_KEY, keys), roles
 
 
 def _follows(tokens: Tokens, places: Indexes) -> NDArray[np.bool_]:
-    """Chinese words stand side by side; others have one space between them."""
+    """Whether each word directly follows the one before: side by side or, unless Chinese, after one space."""
     text, bounds = tokens
     gaps, is_han = np.diff(places), text.classes[bounds[places]] >= characters.RARE_HAN
     after = bounds[places[:-1] + 1]
@@ -175,5 +192,6 @@ def _follows(tokens: Tokens, places: Indexes) -> NDArray[np.bool_]:
 
 @cache
 def _listed() -> tuple[Hashes, NDArray[np.int8]]:
+    """The hashes of the words in _LISTED, and their roles."""
     roles = {word: role for role, words in _LISTED.items() for word in words.split()}
     return Strings.of(list(roles)).hashes(), np.array(list(roles.values()), np.int8)
