@@ -12,7 +12,7 @@ UNASSIGNED = -1
 
 
 class Why(IntEnum):
-    """The numbers are part of the saved format."""
+    """The note on a document's assignment; NOTES has the words for each. The numbers are saved in results."""
 
     FINE = 0
     BLANK = 1
@@ -48,15 +48,16 @@ NOTES = {
 
 
 class Assignments(NamedTuple):
-    """A value for each document."""
+    """Where the documents are placed. Each array has an entry for every document."""
 
     labels: Indexes  # a cluster's id, or UNASSIGNED
-    scores: Floats  # higher is better, so a distance has its sign turned
-    runners_up: Indexes
+    scores: Floats  # higher is better, so a distance is stored negated
+    runners_up: Indexes  # the id of the next best cluster, or UNASSIGNED
     notes: NDArray[np.int8]  # a Why
 
     @classmethod
     def empty(cls, size: int, why: Why = Why.FINE) -> "Assignments":
+        """Assignments for `size` documents that are all unassigned, with this note."""
         labels, runners_up = np.full((2, size), UNASSIGNED, np.int32)
         return cls(labels, np.zeros(size, np.float32), runners_up, np.full(size, why, np.int8))
 
@@ -68,7 +69,7 @@ class Assignments(NamedTuple):
         return Assignments._make(array[rows] for array in self)
 
     def updated(self, rows: NDArray, new: "Assignments") -> "Assignments":
-        """A copy in which `new` holds for these rows."""
+        """A copy in which these rows have the values of `new`."""
         copy = Assignments._make(array.copy() for array in self)
         for field, array in enumerate(copy):
             array[rows] = new[field]

@@ -13,45 +13,49 @@ import orjson
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import notice
 
-_GLANCE_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits for a lock, so it waits in short spells
-_SPELLS_BEFORE_NOTICE = 10
+_TRY_SECONDS = 0.2  # SQLite ignores Ctrl-C while it waits for a lock, so it makes many short tries
+_TRIES_BEFORE_NOTICE = 10  # two seconds, after which silence would look like a hang
 
 
 class Head(NamedTuple):
     """What the folder holds at one revision."""
 
     revision: str  # random, and new with every change
-    batches: list[str]  # names
+    batches: list[str]  # the names of the batches' files, in order
     history: list[tuple[str, str]]  # each event's line and name
     checksums: dict[str, int]  # of the files of batches and undo records, by name
-    beside: dict[str, int]  # the checksum of each file that wenju wrote beside `model`
-    # The files beside `model` that are still to be written, and the permissions that they had.
+    beside: dict[str, int]  # the checksums of the views: the CSV, JSON and report that lie beside `model`
+    # The views that are still to be written, each with the permissions that it had, if it existed.
     owed: dict[str, int | None] | None = None
 
     @property
     def drafts(self) -> str:
-        """The folder in `model` whose files are to be moved into place."""
+        """The name of the folder in `model` where this revision's views wait to be moved into place."""
         return f"drafts-{self.revision}{'-owing' if self.owed else ''}"
 
 
 class Database:
+    """One table of named parts, each with a checksum. The part `head` lists the folder's files."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
     def begin(self, *, writing: bool, wait: bool = True) -> bool:
         """Start a transaction. Without `wait`, return False if another process is in the way."""
         statement = "BEGIN IMMEDIATE" if writing else "BEGIN"
-        return self._patiently(statement, wait) and self._patiently("SELECT 1 FROM sqlite_master", True)
+        # A plain BEGIN takes no lock until something is read.
+        return self._patiently(statement, wait=wait) and self._patiently("SELECT 1 FROM sqlite_master")
 
     def commit(self) -> None:
-        self._patiently("COMMIT", True)
+        self._patiently("COMMIT")
 
     def head(self) -> Head | None:
-        """None if nothing was ever committed."""
+        """The current head, or None if nothing was ever committed."""
         content = self.get("head")
         return None if content is None else Head(**orjson.loads(content))
 
     def get(self, name: str) -> bytes | None:
+        """A part's content, or None if the database is empty. A missing or changed part is an error."""
         if not self._connection.execute("SELECT 1 FROM sqlite_master").fetchall():
             return None
         rows = self._connection.execute(
@@ -62,14 +66,16 @@ class Database:
         return rows[0][1]
 
     def put(self, head: Head, parts: dict[str, bytes]) -> None:
+        """Store the head and these parts. A part that has not changed is not written again."""
         execute = self._connection.execute
         execute("CREATE TABLE IF NOT EXISTS parts (name TEXT PRIMARY KEY, checksum INTEGER, content BLOB)")
         for name, content in (parts | {"head": orjson.dumps(head._asdict())}).items():
             if not execute("SELECT 1 FROM parts WHERE name = ? AND content = ?", [name, content]).fetchall():
                 execute("REPLACE INTO parts VALUES (?, ?, ?)", [name, zlib.crc32(content), content])
 
-    def _patiently(self, statement: str, wait: bool) -> bool:
-        for spell in count():
+    def _patiently(self, statement: str, *, wait: bool = True) -> bool:
+        """Run a statement once the database is free. Without `wait`, return False if it is busy."""
+        for tries in count():
             try:
                 self._connection.execute(statement).fetchall()
                 break
@@ -78,24 +84,27 @@ class Database:
                     raise
                 if not wait:
                     return False
-                if spell == _SPELLS_BEFORE_NOTICE:
+                if tries == _TRIES_BEFORE_NOTICE:
                     notice("Waiting for another wenju to finish with this result.")
         return True
 
 
 @contextmanager
 def opened(path: Path, folder: Any, *, create: bool = False) -> Iterator[Database]:
-    """What is not committed when the block ends is rolled back. `folder` names the result in messages."""
+    """Open the database. What is not committed when the block ends is rolled back.
+
+    `folder` names the result in error messages.
+    """
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     try:
         with closing(
-            sqlite3.connect(address, timeout=_GLANCE_SECONDS, isolation_level=None, uri=True)
+            sqlite3.connect(address, timeout=_TRY_SECONDS, isolation_level=None, uri=True)
         ) as connection:
             database = Database(connection)
-            # EXTRA also flushes the folder, without which a power cut could take back a commit. A replaced
-            # result must leave nothing of itself in the file.
+            # EXTRA also flushes the folder, without which a power cut could take back a commit.
+            # secure_delete leaves nothing of a replaced result in the file.
             for setting in ("synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
-                database._patiently(f"PRAGMA {setting}", True)
+                database._patiently(f"PRAGMA {setting}")
             yield database
     except sqlite3.OperationalError as error:
         raise InputError(f"cannot use {folder}: {error}; check the disk's space and permissions") from error
@@ -104,8 +113,9 @@ def opened(path: Path, folder: Any, *, create: bool = False) -> Iterator[Databas
 
 
 class DamagedError(InputError):
+    """The file `name` of a saved result is missing or has changed."""
+
     def __init__(self, folder: Any, name: str = "") -> None:
-        remedy = "restore it, or cluster again"
-        super().__init__(
-            f"{folder} is damaged: {name} is missing or was changed; {remedy}" if name else folder
-        )
+        message = f"{folder} is damaged: {name} is missing or was changed; restore it, or cluster again"
+        # Unpickling passes the finished message as the only argument.
+        super().__init__(message if name else folder)

@@ -17,7 +17,7 @@ from wenju.sources.values import as_text
 
 NO_COLUMN = "none"
 
-# Names of columns, the likeliest to say when a text appeared first.
+# Patterns for the names of date columns. The earlier ones are likelier to say when a text first appeared.
 _NAMES = [
     re.compile(pattern)
     for pattern in (
@@ -27,27 +27,32 @@ _NAMES = [
         r"(^|[^a-z])(date|time|day|datetime|timestamp)([^a-z]|$)|日期|时间|時間",
     )
 ]
-# Dates of something else than the text, and names that may hold a date by chance.
+# These columns are never tried: they date something other than the text, or hold a date only by chance.
 _OTHER_DATES = re.compile(
     r"birth|^dob$|expir|(^|_)due|regist|^(id|folder|added)$|生日|出生|到期|截止|注册|註冊"
 )
-_FULL_DATE = re.compile(r"(?=.*(19|20)\d\d).*\D.*")  # what a column of any other name must hold
+# In a column of any other name, a date must have a four-digit year and be more than a bare number.
+_FULL_DATE = re.compile(r"(?=.*(19|20)\d\d).*\D.*")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d\d:)")
-_UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")
-_LONGEST_CELL = 64
+_UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
+_LONGEST_CELL = 64  # characters; no spelling of a date is longer
 
-Readings = tuple[int, ...]  # a day's number under each of ORDERS, or 0
+# A cell such as 03/04/05 can be read in several ORDERS of year, month and day. For each order, this holds
+# the day's number as `date.toordinal` counts, or 0 if the cell cannot be read that way.
+Readings = tuple[int, ...]
 _NO_DAY = (0,) * len(ORDERS)
 
 
 class Days(NamedTuple):
-    by_order: NDArray[np.int32]  # (documents, ORDERS)
-    columns: frozenset[str]  # those that gave a day
-    unread: list[str]  # for each document without a day, the cell that should have held one
+    """The dates of some documents, under every order in which they can be read."""
+
+    by_order: NDArray[np.int32]  # (documents, ORDERS): each document's Readings
+    columns: frozenset[str]  # the columns that gave a day
+    unread: list[str]  # the cells of date columns that could not be read, at most one for each document
 
     @classmethod
     def of(cls, corpus: Corpus, column: str | None) -> "Days":
-        """`column` names the column, or is None to find it, or NO_COLUMN."""
+        """Read the dates from `column`. None finds the column, and NO_COLUMN reads no dates."""
         parts = list(corpus.each(partial(cls.in_batch, column=column)))
         columns = frozenset().union(*(part.columns for part in parts))
         unread = [cell for part in parts for cell in part.unread]
@@ -62,12 +67,12 @@ class Days(NamedTuple):
 
     @property
     def orders(self) -> NDArray[np.intp]:
-        """Those of ORDERS that read the most dates."""
+        """The indexes of those ORDERS under which the most dates can be read."""
         read = np.count_nonzero(self.by_order, axis=0)
         return np.flatnonzero(read == read.max())
 
     def numbers(self, orders: NDArray | None = None) -> NDArray[np.float32]:
-        """As `date.toordinal` counts; NaN where there is no date, or these orders disagree on it."""
+        """Each document's day as `date.toordinal` counts; NaN if it has none, or if the orders disagree."""
         days = self.by_order[:, self.orders if orders is None else orders]
         latest = days.max(axis=1)
         is_settled = ((days == latest[:, None]) | (days == 0)).all(axis=1) & (latest > 0)
@@ -78,7 +83,8 @@ class Days(NamedTuple):
         if column is None and self.columns - {"date"}:
             names = " and ".join(map(repr, sorted(self.columns)))
             notice(f"Taking the dates from {names}; --date-column names another column, or none.")
-        if unsettled := np.count_nonzero(np.isnan(self.numbers(orders)) & self.by_order.any(axis=1)):
+        unsettled = np.count_nonzero(np.isnan(self.numbers(orders)) & self.by_order.any(axis=1))
+        if unsettled:
             notice(
                 f"Ignoring {counted(int(unsettled), 'date')} in which it is unclear which part is the day; "
                 "write them like 2024-03-05."
@@ -90,18 +96,23 @@ class Days(NamedTuple):
 
 
 def written(day: float) -> str | None:
+    """A day's number as a date such as 2024-03-05, or None for NaN."""
     return None if np.isnan(day) else date.fromordinal(int(day)).isoformat()
 
 
 def _day_in(fields: Mapping[str, Any], column: str | None) -> tuple[Readings, str, str]:
-    """The readings and their column; or, failing those, a cell that is named as a date but is none."""
+    """One document's readings, the column that gave them, and an unreadable cell.
+
+    The cell is "" unless no column gave a day and one that is named as a date holds something else.
+    """
     unread = ""
     for name, is_named in _candidates(tuple(fields), column):
         if not (cell := as_text(fields[name]).strip()):
             continue
         if is_named or (len(cell) <= _LONGEST_CELL and _FULL_DATE.fullmatch(cell)):
-            iso = _ISO_DAY.match(cell)  # Without its time, a cell is far more often in the cache.
-            if any(days := _readings(iso[0] if iso else cell[: _LONGEST_CELL + 1], is_named)):
+            iso = _ISO_DAY.match(cell)  # Without its time of day, a cell is far more often in the cache.
+            days = _readings(iso[0] if iso else cell[: _LONGEST_CELL + 1], is_named)
+            if any(days):
                 return days, name, ""
         if is_named:
             unread = unread or cell[:_LONGEST_CELL]
@@ -115,21 +126,21 @@ def _candidates(names: tuple[str, ...], column: str | None) -> list[tuple[str, b
         return [(name, True) for name in names if name.casefold() == column.casefold()]
     ranked = []
     for name in names:
-        plain = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip()).lower()
+        plain = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip()).lower()  # createdAt becomes created_at.
         if not _OTHER_DATES.search(plain):
-            ranked.append(
-                (next((n for n, hint in enumerate(_NAMES) if hint.search(plain)), len(_NAMES)), name)
-            )
+            matching = (rank for rank, pattern in enumerate(_NAMES) if pattern.search(plain))
+            ranked.append((next(matching, len(_NAMES)), name))
     return [(name, rank < len(_NAMES)) for rank, name in sorted(ranked)]
 
 
 @lru_cache(20_000)
 def _readings(cell: str, is_named: bool) -> Readings:
+    """Read a cell. If its column is named as a date, it may be a Unix time or have words around it."""
     found = readings(cell)
     if not found and is_named:
-        seconds = _UNIX_TIME.fullmatch(cell)
-        found = readings(
-            str(datetime.fromtimestamp(int(seconds[1]), UTC)) if seconds else stated_date(cell) or ""
-        )
+        if unix_time := _UNIX_TIME.fullmatch(cell):
+            found = readings(str(datetime.fromtimestamp(int(unix_time[1]), UTC)))
+        else:
+            found = readings(stated_date(cell) or "")
     days = {order: moment.start.toordinal() for order, moment in found.items() if moment.unit is Unit.DAY}
     return tuple(days.get(order, 0) for order in ORDERS)

@@ -1,11 +1,14 @@
 """The result folder. docs/results.md describes the format.
 
-A change first writes its new files under names of their own and flushes them, then commits in the database,
-and then settles: the CSV, JSON and report are moved into place, and files that nothing needs are removed.
-Whoever comes next settles what a killed process left.
+The views are the three files for people: the CSV, the JSON and the report. The packs are the files of
+batches and undo records, which never change.
 
-A change may leave those three views for later. Settling then removes the old ones, so that none looks
-current, and the head says that they are owed until someone has written them.
+A change has three steps. It writes its new files under names of their own, and flushes them. It commits in
+the database. Then it settles: it moves the views into place, and removes the files that nothing needs.
+If a process is killed before settling, the next one to open the folder does it.
+
+A change may leave the views for later. Settling then removes the old ones, so that none looks current,
+and the head says that they are owed until someone has written them.
 """
 
 import os
@@ -37,9 +40,11 @@ FORMAT = 2
 MARKER, DATABASE = "model/wenju.json", "model/collection.sqlite"
 PACKS, SEARCH = "model/packs", "model/search"
 
-_PARTS = ("settings", "documents", "assignments", "clusters", "model")
+_FORMAT_1_FILE = "model/placement.arrays"
+_PARTS = ("settings", "documents", "assignments", "clusters", "model")  # the keys of `Collection.plain`
+_GONE = ".gone"  # an empty draft with this suffix says that the view of that name is to be removed
 
-Views = Callable[[Path], None]  # writes the files for people into a folder
+Views = Callable[[Path], None]  # writes the views into a folder
 
 
 class NewerError(InputError):
@@ -52,11 +57,11 @@ def is_result(path: object) -> bool:
         return False
     atomic.recover(Path(path))
     # Path.is_file would raise on a long text that was mistaken for a path.
-    return any(os.path.isfile(Path(path, name)) for name in (MARKER, DATABASE, "model/placement.arrays"))  # noqa: PTH113
+    return any(os.path.isfile(Path(path, name)) for name in (MARKER, DATABASE, _FORMAT_1_FILE))  # noqa: PTH113
 
 
 def marker_of(folder: Path) -> dict[str, Any]:
-    """The content of wenju.json, which every format has."""
+    """Read wenju.json, which every format has. Refuse a folder that is no result, or is of a newer format."""
     if not is_result(folder):
         raise InputError(f"{folder} is not a saved wenju result: make one with wenju cluster INPUT -o DIR")
     try:
@@ -72,17 +77,18 @@ def marker_of(folder: Path) -> dict[str, Any]:
 
 
 def wipe(folder: Path) -> None:
-    """Make a result that cannot be opened an empty one, which a save can replace."""
+    """Empty a result that cannot be opened, so that a save can replace it."""
     with atomic.writing(folder):
         (folder / DATABASE).unlink(missing_ok=True)
         (folder / MARKER).write_bytes(orjson.dumps({"format": FORMAT}))
 
 
 def search_folder(corpus: Corpus) -> Path | None:
-    """Where the corpus's search index is kept, if all its batches are saved."""
+    """Where the corpus's search index is kept; None unless all its batches are saved in one result."""
     held = corpus.shelf.held if isinstance(corpus.shelf, LocalShelf) else []
-    folders = {batch.path.parents[2] if isinstance(batch, Saved) else None for batch in held}
-    return folder / SEARCH if len(folders) == 1 and (folder := folders.pop()) else None
+    results = {batch.path.parents[2] if isinstance(batch, Saved) else None for batch in held}
+    result = results.pop() if len(results) == 1 else None
+    return result / SEARCH if result else None
 
 
 class Folder:
@@ -93,6 +99,7 @@ class Folder:
         self.head = store.head() if store else None
 
     def read(self, read_model: ModelReader) -> Collection:
+        """Read the collection, after checking every pack against its checksum."""
         head, store = self.head, self._store
         if not head or not store:
             raise DamagedError(self.path, DATABASE)
@@ -114,11 +121,13 @@ class Folder:
     ) -> str:
         """Commit the collection, and return its revision.
 
-        `replaceable` lists the views that are ours, and `owed` those that are left for `add_views`.
+        `replaceable` names the existing views that wenju wrote, and so may remove. `owed` names the views
+        that are left for `add_views`.
         """
         assert self._store
-        head = Head(new_name(), [], [], {}, {}, {name: self._permissions(name) for name in owed} or None)
-        revision, drafts = head.revision, self.path / "model" / head.drafts
+        permissions = {name: self._permissions(name) for name in owed}
+        head = Head(new_name(), batches=[], history=[], checksums={}, beside={}, owed=permissions or None)
+        drafts = self.path / "model" / head.drafts
         try:
             for made in (drafts, self.path / PACKS):
                 made.mkdir(exist_ok=True)
@@ -126,11 +135,13 @@ class Folder:
             views(drafts)
             beside = self._finished_views(drafts)
             for name in replaceable.keys() - beside.keys():  # such as the old report, after --no-report
-                (drafts / f"{name}.gone").touch()
+                (drafts / f"{name}{_GONE}").touch()
             parts = dict(threads.each(lambda part: (part[0], pack(part[1])), collection.plain().items()))
-            batches = [listing.name for listing in collection.corpus.listings]
-            head = Head(
-                revision, batches, [event[:2] for event in collection.history], checksums, beside, head.owed
+            head = head._replace(
+                batches=[listing.name for listing in collection.corpus.listings],
+                history=[(event.line, event.name) for event in collection.history],
+                checksums=checksums,
+                beside=beside,
             )
             for made in (drafts, self.path / PACKS, self.path / "model"):
                 atomic.flush(made)
@@ -139,10 +150,10 @@ class Folder:
             self.settle()
             raise
         self._commit()
-        return revision
+        return head.revision
 
     def add_views(self, written: Path) -> None:
-        """Take over a folder with the views that are owed. A file that stands in their way is kept."""
+        """Move in the owed views from the folder `written`. A user's file of the same name is kept."""
         assert self._store and self.head
         head = self.head._replace(owed=None)
         drafts = written.rename(self.path / "model" / head.drafts)
@@ -154,24 +165,29 @@ class Folder:
         self._store.put(head._replace(beside=beside), {})
         self._commit()
 
+    @property
+    def _owed(self) -> dict[str, int | None]:
+        return (self.head.owed or {}) if self.head else {}
+
     def _finished_views(self, drafts: Path) -> dict[str, int]:
-        """Flush them, with the permissions that they had before they were owed. Returns their checksums."""
+        """Flush the drafts, give owed views their old permissions back, and return the checksums by name."""
         checksums = dict(threads.each(_finished, list(drafts.iterdir())))
-        for name, permissions in ((self.head and self.head.owed) or {}).items():
+        for name, permissions in self._owed.items():
             if permissions is not None:
                 with suppress(OSError):
                     (drafts / name).chmod(permissions)
         return checksums
 
     def _permissions(self, name: str) -> int | None:
+        """A view's permissions or, if it is owed, those that it had. None if it never existed."""
         with suppress(OSError):
             return stat.S_IMODE((self.path / name).stat().st_mode)
-        return ((self.head and self.head.owed) or {}).get(name)
+        return self._owed.get(name)
 
     def _commit(self) -> None:
         assert self._store
         self._store.commit()
-        # The change now counts, whatever follows. A writer that slipped in has settled it already.
+        # The change now counts, whatever follows. If another writer has taken the lock, it settles for us.
         try:
             if self._store.begin(writing=True, wait=False):
                 self.head = self._store.head()
@@ -192,13 +208,14 @@ class Folder:
         _remove([*(self.path / "model").glob("drafts-*"), *self._unused_packs()])
 
     def _publish(self, head: Head) -> None:
+        """Move the head's drafts into place, and remove from `model` whatever this format doesn't use."""
         model, marker = self.path / "model", orjson.dumps({"format": FORMAT})
         if checksum(self.path / MARKER) != zlib.crc32(marker):
             with atomic.new_file(self.path / MARKER) as draft:
                 draft.write_bytes(marker)
             atomic.flush(model)
         for draft in (model / head.drafts).iterdir():
-            if draft.suffix == ".gone":
+            if draft.suffix == _GONE:
                 (self.path / draft.stem).unlink(missing_ok=True)
             else:
                 atomic.keep_permissions(self.path / draft.name, draft)
@@ -219,7 +236,9 @@ class Folder:
         return self.path / PACKS / name
 
     def _write_packs(self, collection: Collection) -> dict[str, int]:
-        known, corpus = self.head.checksums if self.head else {}, collection.corpus
+        """Write the packs that the folder lacks. Returns the checksums of all that the collection needs."""
+        known = self.head.checksums if self.head else {}
+        corpus = collection.corpus
         held = corpus.shelf.held if isinstance(corpus.shelf, LocalShelf) else [None] * len(corpus.listings)
         contents: dict[str, Any] = {event.name: event.undo for event in collection.history if event.undo}
         contents |= {listing.name: batch for listing, batch in zip(corpus.listings, held, strict=True)}
@@ -238,6 +257,7 @@ class Folder:
         return checksums | dict(threads.each(self._write_pack, rest))
 
     def _write_pack(self, named: tuple[str, bytes | Saved]) -> tuple[str, int]:
+        """Write a pack, or take it from another result. Returns its name and its checksum."""
         name, content = named
         if isinstance(content, bytes):
             self._pack(name).write_bytes(content)
@@ -254,7 +274,7 @@ class Folder:
 
 @contextmanager
 def reading(path: Path) -> Iterator[Folder]:
-    """The folder as one revision left it. No writer commits until the block ends."""
+    """Yield the folder at its current revision. No writer can commit until the block ends."""
     marker_of(path)
     if not (path / DATABASE).exists():
         yield Folder(path, None)
@@ -264,7 +284,7 @@ def reading(path: Path) -> Iterator[Folder]:
         folder = Folder(path, store)
         yield folder
         is_settled = folder.is_settled
-    if not is_settled:  # If it is read-only, or a writer is at work, the views are left to the next writer.
+    if not is_settled:  # If the folder is read-only or locked, this is left to the next writer.
         with suppress(OSError, InputError), database.opened(path / DATABASE, path) as store:
             if store.begin(writing=True, wait=False):
                 Folder(path, store).settle()
@@ -272,7 +292,7 @@ def reading(path: Path) -> Iterator[Folder]:
 
 @contextmanager
 def writing(path: Path, *, wait: bool = True) -> Iterator[Folder]:
-    """The folder, with other writers kept waiting. A new one appears only when the block ends well."""
+    """Yield the folder, and keep other writers waiting. A new folder appears only if the block succeeds."""
     if not is_result(path):
         with atomic.new_folder(path, only_if_empty=True) as draft:
             (draft / "model").mkdir()
@@ -298,6 +318,7 @@ def _packed(arrays: Arrays, listing: Listing) -> bytes:
 
 
 def _finished(path: Path) -> tuple[str, int]:
+    """Flush a file, and return its name and its checksum."""
     atomic.flush(path)
     return path.name, checksum(path) or 0
 
@@ -305,4 +326,7 @@ def _finished(path: Path) -> tuple[str, int]:
 def _remove(paths: list[Path]) -> None:
     for path in paths:
         with suppress(OSError):  # Windows keeps a file that a reader has open; a later change removes it.
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

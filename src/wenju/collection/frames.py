@@ -20,31 +20,27 @@ def pandas() -> Any:
 class FrameIndex(NamedTuple):
     """The labels that documents had in a DataFrame or Series, in a form that can be saved."""
 
-    names: list[Any]  # of each level
-    types: list[str]
-    levels: list[NDArray]  # of numbers, or of plain values with None for a document that had no label
+    # Each list has an entry for each level of the index. Only a MultiIndex has several.
+    names: list[Any]
+    types: list[str]  # the pandas dtypes
+    levels: list[NDArray]  # each document's label: a number, or a plain value with None for no label
 
     @classmethod
     def of(cls, source: Any) -> "FrameIndex | None":
-        """Of a DataFrame or a Series, or of a saved result that was made from one."""
+        """The index of a DataFrame, a Series or a saved result that was made from one; otherwise None."""
         if isinstance(source, list) and len(source) == 1:
             return getattr(source[0], "frame_index", None)
         if not hasattr(source, "iloc"):
             return None
         levels = [source.index.get_level_values(level) for level in range(source.index.nlevels)]
-        values = [
-            np.array(level)
-            if isinstance(level.dtype, np.dtype) and level.dtype.kind in "iuf"
-            else _objects(map(plain, level))
-            for level in levels
-        ]
+        values = [_saveable(level) for level in levels]
         return cls(plain([*source.index.names]), [str(level.dtype) for level in levels], values)
 
     def take(self, rows: NDArray) -> "FrameIndex":
         return self._replace(levels=[level[rows] for level in self.levels])
 
     def to_pandas(self) -> Any:
-        levels = [*map(_level, self.levels, self.types, self.names)]
+        levels = [*map(_pandas_level, self.levels, self.types, self.names)]
         return levels[0] if len(levels) == 1 else pandas().MultiIndex.from_arrays(levels)
 
     def plain(self) -> dict[str, Any]:
@@ -62,7 +58,10 @@ class FrameIndex(NamedTuple):
 
 
 def joined(parts: Sequence[tuple[FrameIndex | None, int]]) -> FrameIndex | None:
-    """One index for runs of documents of these lengths. A run with no index like the first gets None."""
+    """Join the indexes of consecutive runs of documents, each given with its length.
+
+    A run that has no index, or not as many levels as the first, gets None for its labels.
+    """
     if (first := next((index for index, _ in parts if index), None)) is None:
         return None
     levels = []
@@ -89,12 +88,12 @@ class Rows(list[Row]):
         labels: FrameIndex | None = None,
         ids: Sequence[str] = (),
     ) -> None:
-        """`ids` and `labels` are of the same documents, among which are all that the rows name."""
+        """`labels` has a label for each of `ids`, which include every document that the rows name."""
         super().__init__(rows)
         self.columns, self._labels, self._ids = tuple(columns), labels, ids
 
     def to_frame(self) -> Any:
-        """As a DataFrame. If the input was one, a document's row has its label there.
+        """The rows as a DataFrame. If the input was one, each row has its document's label as its index.
 
         The label of a second document, such as `kept`, is then in a column such as `kept_index`.
         """
@@ -108,12 +107,18 @@ class Rows(list[Row]):
         return frame
 
 
+def _saveable(level: Any) -> NDArray:
+    """A pandas level as an array of numbers or, if it holds anything else, of plain values."""
+    is_numeric = isinstance(level.dtype, np.dtype) and level.dtype.kind in "iuf"
+    return np.array(level) if is_numeric else _objects(map(plain, level))
+
+
 def _objects(values: Iterable[Any]) -> NDArray:
     return np.fromiter(values, object)
 
 
-def _level(values: NDArray, kind: str, name: Any) -> Any:
-    """Dates and periods were saved as text. Labels that no longer fit their type stay as they are."""
+def _pandas_level(values: NDArray, kind: str, name: Any) -> Any:
+    """Restore a level's dtype, since dates were saved as text. Labels that don't fit it stay as they are."""
     index = pandas().Index(values, name=name)
     with suppress(TypeError, ValueError):
         return index.astype(kind)

@@ -1,5 +1,6 @@
 """A collection: documents, their assignments, the clusters and the history. A change makes a new one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,26 +29,28 @@ if TYPE_CHECKING:
 ClusterKey = int | str
 ModelReader = Callable[[dict[str, Any]], "Model"]
 
-_IDS_LISTED = 30
+_IDS_LISTED = 30  # in the error for an unknown cluster, which must stay one line
 
 
 @dataclass(frozen=True)
 class Cluster:
+    """A topic, a story or a group of a table's rows, as it is described to people."""
+
     id: int
     name: str
     size: int
     keywords: list[str]
-    typical: list[str]  # ids, best first
-    cohesion: float  # the members' mean score
-    centre: dict[str, float] | None = None  # of a table's rows, in the original units
-    new: bool = False  # formed by the latest documents that came
-    quotes: list[str] = field(default_factory=list)  # members' sentences that say what the name says
-    # Only stories have these, and `sites` and the dates only if their documents do.
-    texts: int | None = None  # once reprints are folded
-    sites: int | None = None
-    first: str | None = None  # such as 2024-03-05
+    typical: list[str]  # the ids of its most typical documents, best first
+    cohesion: float  # its documents' mean score
+    centre: dict[str, float] | None = None  # for a table, each column's mean in the original units
+    new: bool = False  # true if the documents that were added last formed it
+    quotes: list[str] = field(default_factory=list)  # sentences from its documents that illustrate the name
+    # Only stories have the rest. They have `sites` and the dates only if their documents give them.
+    texts: int | None = None  # how many distinct texts it has, counting a text and its reprints as one
+    sites: int | None = None  # how many sites its documents come from
+    first: str | None = None  # its first day, such as 2024-03-05
     last: str | None = None
-    trend: str | None = None  # at the latest addition: new, grew, quiet (it has just stopped) or old
+    trend: str | None = None  # after the latest addition: new, grew, quiet (it has just stopped) or old
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,11 @@ class Collection:
     assignments: Assignments
     model: "Model"  # places new documents; those already here keep their assignments
     clusters: tuple[Cluster, ...] = ()  # in the order of their ids
-    similarity: Floats | None = None  # between the clusters, in their order
-    named: frozenset[int] = frozenset()  # the clusters whose names the user gave
-    choice: Choice | None = None
-    is_assigned: bool = False  # the clusters were made from other documents than these
-    tokenizer_fingerprint: str = ""
+    similarity: Floats | None = None  # (clusters, clusters), in their order; None for stories
+    named: frozenset[int] = frozenset()  # the ids of the clusters that the user named
+    choice: Choice | None = None  # how the number of clusters was chosen, unless the user gave it
+    is_assigned: bool = False  # true if the clusters were made from other documents than these
+    tokenizer_fingerprint: str = ""  # shows whether texts are still cut as they were for this collection
     history: tuple[Event, ...] = ()
 
     @property
@@ -85,6 +88,7 @@ class Collection:
         return float((scores**2 if self.settings.metric == "euclidean" else 1 - scores).sum())
 
     def of_texts(self) -> "Collection":
+        """Return this collection, or refuse if it is of a table of numbers."""
         if self.is_table:
             raise UsageError("this result is of a table of numbers, and only texts can be compared")
         return self
@@ -97,24 +101,24 @@ class Collection:
         """The cluster with this id or, failing that, this name."""
         if cluster := self._by_key.get(str(key)):
             return cluster
-        known = ", ".join(map(str, self.cluster_ids[:_IDS_LISTED])) + ", …" * (
-            len(self.clusters) > _IDS_LISTED
-        )
+        known = ", ".join(map(str, self.cluster_ids[:_IDS_LISTED]))
+        if len(self.clusters) > _IDS_LISTED:
+            known += ", …"
         raise UsageError(f"there is no cluster {key!r}: give its name, or an id out of {known}")
 
     def label_of(self, key: ClusterKey) -> int:
-        """As `find`, but -1 and `unassigned` stand for no cluster."""
+        """The id of the cluster that `find` gives, or UNASSIGNED for -1 and `unassigned`."""
         is_none = str(key) in ("-1", "unassigned") and str(key) not in self._by_key
         return UNASSIGNED if is_none else self.find(key).id
 
     def members(self, label: int) -> NDArray:
-        """A cluster's documents, ordered by content."""
+        """The rows of a cluster's documents, ordered by content."""
         rows, labels = self._by_label
         start, end = np.searchsorted(labels, np.array([label, label + 1], labels.dtype))
         return rows[start:end]
 
     def ranked(self, rows: NDArray, n: int | None = None) -> NDArray:
-        """The best-placed first; with n, only so many."""
+        """These rows by falling score, or only the best n of them. Equal scores keep their order."""
         scores = self.assignments.scores[rows]
         if n is not None and 0 < n < len(rows):
             is_near_top = scores >= np.partition(scores, -n)[-n]
@@ -122,9 +126,9 @@ class Collection:
         return rows[np.argsort(-scores, kind="stable")[:n]]
 
     def spread_sample(self, size: int) -> NDArray:
-        """About `size` documents, chosen by content: each cluster's share, and at least one of each."""
+        """The rows of about `size` documents, chosen by content. Each cluster has its share, rounded up."""
         groups = map(self.members, [UNASSIGNED, *self.cluster_ids])
-        return np.concatenate([rows[: -(-size * len(rows) // len(self.corpus))] for rows in groups])
+        return np.concatenate([rows[: math.ceil(size * len(rows) / len(self.corpus))] for rows in groups])
 
     def following(self, earlier: "Collection", line: str) -> "Collection":
         """This collection, with the step from `earlier` recorded so that it can be undone."""
@@ -139,18 +143,17 @@ class Collection:
         if record is None:
             raise UsageError(f"cannot undo {line!r}: it was done to an earlier result, or by wenju 0.1")
         plain = undone(self.plain(), record)
-        batches, corpus = plain["documents"]["batches"], self.corpus
-        shelf = (
-            corpus.shelf
-            if batches == len(corpus.listings)
-            else LocalShelf(corpus.shelf.local().held[:batches])
-        )
-        return self.from_plain(
-            plain, shelf, corpus.listings[:batches], self.history[:-1], self.model.from_plain
-        )
+        batches = plain["documents"]["batches"]
+        shelf, listings = self.corpus.shelf, self.corpus.listings
+        if batches != len(listings):  # The event added documents.
+            shelf, listings = LocalShelf(shelf.local().held[:batches]), listings[:batches]
+        return self.from_plain(plain, shelf, listings, self.history[:-1], self.model.from_plain)
 
     def plain(self) -> dict[str, Any]:
-        """All that can change, as a plain value. Hidden documents have their place too, so nothing shifts."""
+        """Everything that a change can affect, as a plain value: JSON that may hold arrays.
+
+        Hidden documents keep their places in the arrays, so that hiding one changes only one entry.
+        """
         corpus, stored = self.corpus, int(self.corpus.starts[-1])
         assignments, boilerplate = self.assignments, corpus.counter.boilerplate
         if corpus.shown is not None:
@@ -185,6 +188,7 @@ class Collection:
         history: tuple[Event, ...],
         read_model: ModelReader,
     ) -> "Collection":
+        """Rebuild a collection from what `plain` gave, and from the parts that are stored apart from it."""
         documents, clusters, given = plain["documents"], plain["clusters"], dict(plain["settings"])
         fingerprint = given.pop("tokenizer_fingerprint")
         settings, assignments = Settings.from_plain(given), Assignments(**plain["assignments"])
@@ -192,22 +196,24 @@ class Collection:
         boilerplate = None if documents.get("clauses") is None else Boilerplate(documents["clauses"])
         counter = Counter(settings.cutter, frozenset(documents["boilerplate"]), boilerplate=boilerplate)
         index = FrameIndex.from_plain(documents["frame_index"]) if documents.get("frame_index") else None
+        skipped = tuple(map(Skipped._make, documents["skipped"]))
+        described = [Cluster(**cluster) for cluster in clusters["each"].values()]
         return cls(
-            settings,
-            Corpus(shelf, listings, counter, shown, tuple(map(Skipped._make, documents["skipped"])), index),
-            assignments if shown is None else assignments.take(shown),
-            read_model(plain["model"]),
-            tuple(sorted((Cluster(**cluster) for cluster in clusters["each"].values()), key=lambda c: c.id)),
-            clusters["similarity"],
-            frozenset(clusters["named"]),
-            clusters["choice"] and Choice(*clusters["choice"]),
-            documents["is_assigned"],
-            fingerprint,
-            history,
+            settings=settings,
+            corpus=Corpus(shelf, listings, counter, shown, skipped, index),
+            assignments=assignments if shown is None else assignments.take(shown),
+            model=read_model(plain["model"]),
+            clusters=tuple(sorted(described, key=lambda cluster: cluster.id)),
+            similarity=clusters["similarity"],
+            named=frozenset(clusters["named"]),
+            choice=clusters["choice"] and Choice(*clusters["choice"]),
+            is_assigned=documents["is_assigned"],
+            tokenizer_fingerprint=fingerprint,
+            history=history,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled as it is saved. That is smaller, and SciPy cannot index with unpickled arrays."""
+        """Pickle the form that is saved. It is smaller, and SciPy cannot index with unpickled arrays."""
         corpus = self.corpus
         return _unpickled, (
             pack(self.plain()),
@@ -219,10 +225,12 @@ class Collection:
 
     @cached_property
     def _by_key(self) -> dict[str, Cluster]:
+        """The clusters by name and by id. An id wins over a name that is spelled the same."""
         return {c.name: c for c in self.clusters} | {str(c.id): c for c in self.clusters}
 
     @cached_property
     def _by_label(self) -> tuple[NDArray, NDArray]:
+        """All rows, ordered by cluster and then by content, and the label of each."""
         rows, labels = self.corpus.by_content, self.assignments.labels
         if labels.max(initial=0) < np.iinfo(np.int16).max:  # NumPy sorts these in linear time.
             labels = labels.astype(np.int16)

@@ -1,1 +1,1 @@
-"""What every stage stands on: errors, notices, threads, the cache and compiled kernels."""
+"""What every stage needs: errors, notices, threads, safe writes, the cache and compiled kernels."""

@@ -15,12 +15,12 @@ from wenju.runtime.exchange import exchange
 from wenju.runtime.terminal import printable
 
 _DRAFT = ".wenju-draft"
-_ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+_ABANDONED_AFTER_SECONDS = 7 * 24 * 3600  # a week, which is far longer than any run
 
 
 @contextmanager
 def new_file(path: str | Path) -> Iterator[Path]:
-    """Yield a path to write to; it replaces `path` when the block ends well."""
+    """Yield a path to write to. That file replaces `path` if the block succeeds."""
     with writing(path) as target:
         if target.exists() and not target.is_file():
             raise OSError("it is not an ordinary file")
@@ -34,7 +34,10 @@ def new_file(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def new_folder(path: str | Path, *, only_if_empty: bool = False) -> Iterator[Path]:
-    """Yield an empty folder to fill; it replaces `path`, and all that is in it, when the block ends well."""
+    """Yield an empty folder to fill. It replaces `path`, and all that is in it, if the block succeeds.
+
+    Where the system cannot swap two folders in one step, the old one is first renamed to a backup.
+    """
     recover(path)
     with writing(path) as target:
         if target.exists() and not target.is_dir():
@@ -74,7 +77,7 @@ def flush(path: Path) -> None:
 
 
 def require_free(folder: Path, replaceable: bool) -> None:
-    """Refuse a place that holds something other than what this command writes."""
+    """Refuse an output folder that holds the current folder, or holds anything and is not `replaceable`."""
     with writing(folder) as target:
         if Path.cwd().is_relative_to(target):
             raise UsageError(f"{folder} holds the current folder, so it cannot be replaced: name another")
@@ -83,7 +86,7 @@ def require_free(folder: Path, replaceable: bool) -> None:
 
 
 def recover(path: str | Path) -> None:
-    """Put back the old folder if a run was killed between its two renames. Call it before reading."""
+    """Put back the old folder if `new_folder` was killed between its two renames. Call it before reading."""
     with writing(path) as target:
         if not os.path.lexists(target) and os.path.lexists(_backup(target)):
             _backup(target).rename(target)
@@ -91,7 +94,7 @@ def recover(path: str | Path) -> None:
 
 @contextmanager
 def writing(path: str | Path) -> Iterator[Path]:
-    """Yield `path` with its links followed, and turn the block's OSError into one line."""
+    """Yield `path` with its links followed, and turn an OSError in the block into a one-line error."""
     try:
         yield Path(os.path.realpath(path))
     except OSError as error:
@@ -105,14 +108,17 @@ def writing(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_in(folder: Path) -> Iterator[Path]:
-    """Yield a hidden folder that is removed after the block or, after a kill, by the next run there."""
+    """Yield a hidden folder that is removed after the block or, if the run is killed, by the next one.
+
+    Its name holds the machine and the process, so that a later run can tell whether it is still in use.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    machine = f"{_DRAFT}-{_digest(platform.node())}-"
+    own_prefix = f"{_DRAFT}-{_digest(platform.node())}-"
     for draft in folder.glob(f"{_DRAFT}-*"):
         with suppress(OSError, ValueError, OverflowError):
-            if _is_abandoned(draft, machine):
+            if _is_abandoned(draft, own_prefix):
                 shutil.rmtree(draft)
-    scratch = folder / f"{machine}{os.getpid()}-{os.urandom(4).hex()}"
+    scratch = folder / f"{own_prefix}{os.getpid()}-{os.urandom(4).hex()}"
     try:
         scratch.mkdir()
         yield scratch
@@ -120,10 +126,10 @@ def scratch_in(folder: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _is_abandoned(draft: Path, machine: str) -> bool:
+def _is_abandoned(draft: Path, own_prefix: str) -> bool:
     import psutil
 
-    if draft.name.startswith(machine) and not psutil.pid_exists(int(draft.name.split("-")[-2])):
+    if draft.name.startswith(own_prefix) and not psutil.pid_exists(int(draft.name.split("-")[-2])):
         return True
     # Only age can tell for another machine's draft, or when the process number is in use again.
     return time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS
@@ -134,13 +140,13 @@ def _backup(target: Path) -> Path:
 
 
 def _discard_backup(target: Path, grave: Path) -> None:
-    # Moved before it is deleted, so that `recover` never finds half of one.
+    """Move a backup into the scratch folder to be deleted there, so `recover` never finds half of one."""
     with suppress(FileNotFoundError):
         _backup(target).rename(grave)
 
 
 def keep_permissions(target: Path, draft: Path) -> None:
-    # There may be no target yet, and some file systems have no permissions.
+    """Give the draft the target's permissions, if the target exists and the file system has them."""
     with suppress(OSError):
         shutil.copymode(target, draft)
 

@@ -1,5 +1,8 @@
-"""Holding BLAS to one thread while wenju works: it would compete with the pool, and its sums can depend on
-its thread count. The limit is the whole process's, so the last call to finish gives it back."""
+"""Hold BLAS to one thread while wenju works.
+
+Its threads would compete with wenju's own, and its sums can depend on how many it has. In most BLAS libraries
+the limit applies to the whole process, so the last call to finish restores the old one.
+"""
 
 import os
 import threading
@@ -9,8 +12,8 @@ from contextlib import contextmanager
 from threadpoolctl import LibController, ThreadpoolController
 
 _lock = threading.RLock()
-_holders: set[object] = set()
-_host_limits: dict[str, tuple[LibController, int]] = {}  # by the library's path
+_holders: set[object] = set()  # a token for each block that needs the limit now
+_host_limits: dict[str, tuple[LibController, int]] = {}  # each library's earlier limit, by its path
 
 
 @contextmanager
@@ -45,6 +48,7 @@ def on_one_thread() -> Iterator[Callable[[], None]]:
 
 
 def _limits_each_thread(library: LibController) -> bool:
+    """Whether a limit applies only to the thread that sets it, and not to the whole process."""
     return library.internal_api == "mkl" or getattr(library, "threading_layer", None) == "openmp"
 
 
@@ -63,7 +67,7 @@ def _give_back() -> None:
 
 
 def _after_fork_in_child() -> None:
-    """The calls that held the limit go on in the parent only."""
+    """Restore the limits, since the blocks that held them go on in the parent only."""
     _holders.clear()
     _give_back()
     _lock.release()

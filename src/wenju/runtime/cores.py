@@ -17,7 +17,7 @@ def usable_cores() -> int:
 
 
 def _quotas() -> Iterator[int]:
-    """In whole cores, of our control group and of each above it. Only Linux has these files."""
+    """Yield the CPU quotas, in whole cores, of our control group and those above it. Only Linux has them."""
     with suppress(OSError):
         for line in os.fsdecode(_OWN_GROUPS.read_bytes()).splitlines():
             _, controllers, group = line.split(":", 2)

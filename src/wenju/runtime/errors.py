@@ -1,4 +1,4 @@
-"""The faults that users can mend. Each message is one line: the cause, then the remedy."""
+"""The errors that users can put right. Each message is one line: the cause, then the remedy."""
 
 from collections.abc import Sequence
 from importlib import import_module

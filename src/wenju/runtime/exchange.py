@@ -5,12 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-_AT_FDCWD = -100
+_AT_FDCWD = -100  # tells Linux that a relative path starts at the current folder
 _SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
 
 def exchange(first: Path, second: Path) -> bool:
-    """Swap two existing paths atomically. False, with nothing changed, where that cannot be done."""
+    """Swap two existing paths atomically. Returns False, with nothing changed, if the system cannot."""
     if sys.platform not in ("linux", "darwin"):
         return False
     system = ctypes.CDLL(None)

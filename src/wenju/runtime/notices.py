@@ -1,4 +1,4 @@
-"""What a run tells its user on the way. The command line listens; a library call is silent unless logged."""
+"""Messages to the user during a run. The command line shows them; the library only logs them."""
 
 import logging
 
@@ -16,4 +16,5 @@ def progress(message: str) -> None:
 
 
 def counted(number: int, noun: str) -> str:
+    """The number with its noun, as in "1 word" or "2,000 words"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

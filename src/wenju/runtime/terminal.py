@@ -7,5 +7,8 @@ _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066
 
 
 def printable(text: str) -> str:
-    """One line, with U+FFFD for each character that could move the cursor, reorder text or fail to encode."""
+    """The text on one line, with U+FFFD for each character that could upset a terminal.
+
+    Those are the characters that move the cursor, reorder text or cannot be encoded.
+    """
     return _HARMFUL.sub("\ufffd", _BREAKS.sub(" ", text))

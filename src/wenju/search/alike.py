@@ -11,18 +11,21 @@ from wenju.search.meaning import MeaningFinder
 from wenju.search.similar import Finder, Question
 
 SHOWN = 5
-NEIGHBOURS = 10  # enough to leave five when some are copies, and to shape the map
+NEIGHBOURS = 10  # enough to leave SHOWN when some are copies, and to shape the map
 _LEAST_COSINE = 0.15  # unrelated articles reach 0.1 on common words alone
 _COPY_COSINE = 0.9  # a reprint with another byline stays above this
-_EXACT_ROWS = 4_000  # the exact search grows with the square of the rows
-_SEARCHED_TERMS = 32  # of each row, in the quicker search
-_CANDIDATES = 60  # for one document: enough that five are left once reprints are folded
+_EXACT_ROWS = 4_000  # with more rows the search is approximate, as an exact one takes quadratic time
+_SEARCHED_TERMS = 32  # the approximate search compares only this many of each row's heaviest terms
+_CANDIDATES = 60  # when one document is asked about; enough to leave SHOWN once reprints are folded
 
 Alike = tuple[int, float, int]  # a row, its cosine, and how many copies of it are left out
 
 
 def neighbours_among(matrix: csr_array) -> Matches:
-    """Each unit row's nearest rows. Among many rows a neighbour may be missed, but each cosine is exact."""
+    """Each row's nearest rows, of a matrix whose rows have length 1.
+
+    Among many rows a neighbour may be missed, but each cosine is exact.
+    """
     rows = np.arange(matrix.shape[0], dtype=np.int32)
     if len(rows) <= _EXACT_ROWS:
         return top_matches(matrix, matrix, NEIGHBOURS, rows)
@@ -40,15 +43,13 @@ def alike(neighbours: Matches, sizes: NDArray | None = None) -> list[list[Alike]
     `sizes` says how many documents each row stands for; by default, one.
     """
     groups = _copy_groups(neighbours)
-    matched = groups[neighbours.rows]
-    is_repeat = np.tril(matched[:, :, None] == matched[:, None, :], -1).any(axis=2)
+    matched = groups[neighbours.rows]  # (rows, neighbours)
+    is_repeat = np.tril(matched[:, :, None] == matched[:, None, :], -1).any(axis=2)  # of a better match
     is_kept = (neighbours.scores >= _LEAST_COSINE) & ~is_repeat
     asked, ranks = np.nonzero(is_kept & (is_kept.cumsum(axis=1) <= SHOWN))
-    copies = (
-        np.bincount(groups, sizes).astype(np.int64)[matched[asked, ranks]]
-        - 1
-        - (matched[asked, ranks] == groups[asked])
-    )
+    # The copies are the rest of the match's group, without the row itself if it is in that group.
+    group = matched[asked, ranks]
+    copies = np.bincount(groups, sizes).astype(np.int64)[group] - np.where(group == groups[asked], 2, 1)
     cosines = neighbours.scores[asked, ranks].astype(np.float64).round(2)
     lists: list[list[Alike]] = [[] for _ in groups]
     matches = zip(neighbours.rows[asked, ranks].tolist(), cosines.tolist(), copies.tolist(), strict=True)
@@ -58,8 +59,9 @@ def alike(neighbours: Matches, sizes: NDArray | None = None) -> list[list[Alike]
 
 
 def alike_among(finder: Finder, row: int) -> list[Alike]:
-    """As `alike`, for one document among all of a corpus."""
-    near, sizes = (_near_in_meaning if isinstance(finder, MeaningFinder) else _near_in_words)(finder, row)
+    """The matches that `alike` would give one document, searched for in the whole corpus."""
+    find_near = _near_in_meaning if isinstance(finder, MeaningFinder) else _near_in_words
+    near, sizes = find_near(finder, row)
     rows = np.append(row, near)
     neighbours = finder.neighbours(finder.vectors(rows, finder.index.space), len(rows))
     matches = alike(neighbours, np.append(1, sizes))[0]
@@ -67,7 +69,10 @@ def alike_among(finder: Finder, row: int) -> list[Alike]:
 
 
 def _near_in_words(finder: Finder, row: int) -> tuple[NDArray, NDArray]:
-    """The nearest rows, and how many exact copies each stands for: those could otherwise be all of them."""
+    """The rows nearest to this one, and how many documents each stands for.
+
+    Exact copies are folded here already, since they could otherwise fill all the places.
+    """
     corpus, index = finder.corpus, finder.index
     scores = index.scores(index.space.vectors(corpus.counts(np.array([row]))))
     scores[row] = 0
@@ -83,7 +88,7 @@ def _near_in_meaning(finder: Finder, row: int) -> tuple[NDArray, NDArray]:
 
 
 def _copy_groups(neighbours: Matches) -> NDArray[np.intp]:
-    """For each row, the first of the rows that it is linked to through copies."""
+    """Number the groups of copies: each row gets the lowest row that a chain of copies links it to."""
     asked, ranks = np.nonzero(neighbours.scores >= _COPY_COSINE)
     others, groups = neighbours.rows[asked, ranks], np.arange(len(neighbours.rows))
     while (groups[asked] != groups[others]).any():

@@ -18,20 +18,25 @@ from wenju.tokens.folding import fold
 from wenju.tokens.lexicon import Words, compile_trie
 from wenju.tokens.match_kernels import FIRST_HAN, Hmm
 
-_STATES = "BEMS"
-_IMPOSSIBLE = -3.14e100
-# Conjunctions, adverbs, interjections, directions, numerals, onomatopoeia, prepositions, measure words,
-# pronouns, time words and particles.
+_STATES = "BEMS"  # a character begins a word, ends it, is in its middle, or is a word by itself
+_IMPOSSIBLE = -3.14e100  # jieba's stand-in for the log of 0
+_END_HAN = 0xA000  # just past Unicode's main block of Chinese characters
+# The first letters of jieba's tags for conjunctions, adverbs, interjections, directions, numerals,
+# onomatopoeia, prepositions, measure words, pronouns, time words and particles.
 _FUNCTION_TAGS = frozenset("cdefmopqrtuy")
 
 
 class Tables(NamedTuple):
-    folding: NDArray[np.uint32]
+    """The arrays that are cached. They are flat, since the file holds nothing but named arrays."""
+
+    folding: NDArray[np.uint32]  # see `characters.folding_table`
+    # The fields of `Words`, and a flag for each word.
     word_codes: NDArray[np.uint32]
     word_starts: NDArray[np.int64]
     word_counts: NDArray[np.float64]
     is_function_word: NDArray[np.bool_]
-    nodes: NDArray[np.int64]
+    nodes: NDArray[np.int64]  # see `compile_trie`
+    # The fields of `Hmm`.
     start: NDArray[np.float64]
     transition: NDArray[np.float64]
     emission: NDArray[np.float64]
@@ -47,6 +52,7 @@ class Tables(NamedTuple):
 
 @once
 def tables() -> Tables:
+    """Map the cached tables, or build and cache them. Any change to this package's code rebuilds them."""
     sources = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
     name = f"lexicon-{cache.fingerprint([*sources, unicodedata.unidata_version.encode()])}.bin"
     with suppress(OSError, ValueError):
@@ -74,10 +80,11 @@ def _build() -> Tables:
 
 def _hmm(folder: Path) -> Hmm:
     def probabilities(name: str) -> Any:
+        """Each of these modules of jieba's only assigns a dict to `P`."""
         return ast.literal_eval((folder / f"prob_{name}.py").read_text("utf-8").partition("P=")[2])
 
     start, transition, emitted = map(probabilities, ("start", "trans", "emit"))
-    han = [chr(code) for code in range(FIRST_HAN, 0xA000)]
+    han = [chr(code) for code in range(FIRST_HAN, _END_HAN)]
     return Hmm(
         np.array([start[state] for state in _STATES]),
         np.array([[transition[source].get(state, _IMPOSSIBLE) for state in _STATES] for source in _STATES]),

@@ -13,13 +13,15 @@ from wenju.tokens.folding import fold
 from wenju.tokens.match_kernels import DIRECT, Trie
 from wenju.tokens.scan_kernels import Codes
 
+_SPARE_SLOTS = 1024  # so that the trie's hash table always has empty slots, at which a search can stop
+
 
 class Words(NamedTuple):
-    """Folded words, each followed by a separator."""
+    """A dictionary's folded words. Word i is codes[starts[i]:starts[i + 1]], which ends in a separator."""
 
     codes: Codes
     starts: NDArray[np.int64]
-    counts: NDArray[np.float64]
+    counts: NDArray[np.float64]  # how often each word is used
 
     @classmethod
     def of(cls, entries: Sequence[Entry], folding: Codes, default_count: float = 1) -> "Words":
@@ -32,8 +34,10 @@ class Words(NamedTuple):
         return max(float(self.counts.sum()), 1.0)
 
     def plus(self, entries: Sequence[Entry], folding: Codes) -> "Words":
-        """With the user's words. One without a count gets a count that beats any way to split it."""
-        added = Words.of(entries, folding, math.ceil(self.counts.max() ** 2 / self.total) + 1)
+        """These words and the user's. One without a count gets a count that beats any way to split it."""
+        # No split is likelier than the commonest word twice over.
+        winning_count = math.ceil(self.counts.max() ** 2 / self.total) + 1
+        added = Words.of(entries, folding, winning_count)
         return Words(
             np.concatenate([self.codes, added.codes]),
             np.concatenate([self.starts[:-1], added.starts + len(self.codes)]),
@@ -42,12 +46,17 @@ class Words(NamedTuple):
 
 
 def compile_trie(words: Words) -> NDArray[np.int64]:
-    """The nodes, as (slots, 2): a key beside its score's bits, so that one cache line serves both."""
-    most_nodes = len(words.codes) - len(words.counts)
-    nodes = np.zeros((DIRECT + (1 << (most_nodes + 1024).bit_length()), 2), np.int64)
+    """Build the trie's table, of shape (slots, 2).
+
+    Each slot has a node's key beside the bits of its score, so that one cache line serves both.
+    """
+    most_nodes = len(words.codes) - len(words.counts)  # one for each character that is no separator
+    hashed_slots = 1 << (most_nodes + _SPARE_SLOTS).bit_length()
+    nodes = np.zeros((DIRECT + hashed_slots, 2), np.int64)
     match_kernels.insert_words(trie_of(nodes, words), *words)
     return nodes
 
 
 def trie_of(nodes: NDArray[np.int64], words: Words) -> Trie:
+    """View the table from `compile_trie` as the Trie that the kernels take. Nothing is copied."""
     return Trie(nodes[:, 0], nodes.view(np.float64)[:, 1], -math.log(words.total))

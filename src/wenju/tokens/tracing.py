@@ -12,11 +12,13 @@ from wenju.tokens import characters
 from wenju.tokens.jieba_tables import tables
 from wenju.tokens.tokenizer import Tokenizer, atoms
 
-_TRIES_SHOWN = 4
+_TRIES_SHOWN = 4  # of the failed tries in one step, the ellipsis included, so that a step fits on a line
 _DIRECTIONS = {"fmm": "from the start", "bmm": "from the end"}
 
 
 class Tracer:
+    """Explains how a tokenizer that uses maximum matching cuts a text."""
+
     def __init__(self, tokenizer: Tokenizer) -> None:
         if tokenizer.method == "jieba":
             raise UsageError("--trace shows maximum matching: add --tokenizer fmm, bmm or bimm")
@@ -24,12 +26,13 @@ class Tracer:
         methods = ("fmm", "bmm", "bimm") if self._method == "bimm" else (self._method,)
         self._tokenizers = {method: replace(tokenizer, method=method) for method in methods}
         # As in the textbook, each step starts from a stretch as long as the dictionary's longest word.
-        own = [len(word) for word, _ in tokenizer.dictionary + tokenizer.user_words]
-        usual = [] if tokenizer.dictionary else [int(np.diff(tables().words.starts).max()) - 1]
-        self._window = max(own + usual)
+        lengths = [len(word) for word, _ in tokenizer.dictionary + tokenizer.user_words]
+        if not tokenizer.dictionary:  # jieba's is used, in which each word is followed by a separator.
+            lengths.append(int(np.diff(tables().words.starts).max()) - 1)
+        self._window = max(lengths)
 
     def steps(self, text: str) -> Iterator[str]:
-        """A line for each step."""
+        """Yield a line for each word that is taken and, for bimm, a comparison of the two directions."""
         if not text.strip():
             return
         line = _Line(text)
@@ -43,6 +46,7 @@ class Tracer:
             yield from _comparison(line, cuts)
 
     def _step(self, line: "_Line", start: int, end: int, is_forward: bool) -> str:
+        """Say which longer stretches failed before the word from `start` to `end` was taken."""
         if is_forward:
             ends = takewhile(lambda stop: line.is_letter(stop - 1), range(end + 1, start + self._window + 1))
             longer = [line.spelled(start, stop) for stop in ends if stop in line.cuts]
@@ -51,14 +55,16 @@ class Tracer:
             longer = [line.spelled(first, end) for first in starts if first in line.cuts]
         tried = longer[::-1] if line.is_letter(start) else []
         if len(tried) > _TRIES_SHOWN:
-            tried = [tried[0], "…", *tried[2 - _TRIES_SHOWN :]]
-        is_split = any(place in line.cuts for place in range(start + 1, end))
-        taken = f"take {line.spelled(start, end)} ({'in the dictionary' if is_split else 'cannot be cut'})"
+            last_tries = tried[-(_TRIES_SHOWN - 2) :]
+            tried = [tried[0], "…", *last_tries]
+        could_be_cut = any(place in line.cuts for place in range(start + 1, end))
+        reason = "in the dictionary" if could_be_cut else "cannot be cut"
+        taken = f"take {line.spelled(start, end)} ({reason})"
         return f"not {', '.join(tried)}; {taken}" if tried else taken
 
 
 class _Line:
-    """Places are in the folded text, as the tokenizer's are."""
+    """The text that is traced. Places count characters of the folded text, as the tokenizer's do."""
 
     def __init__(self, text: str) -> None:
         self._folded, self._atom_end = atoms([text])
@@ -77,7 +83,7 @@ class _Line:
 
 
 def _comparison(line: _Line, cuts: dict[str, list[int]]) -> Iterator[str]:
-    """Each stretch where the two directions disagree, and why one of them wins it."""
+    """Yield lines on each stretch where the two directions disagree, and on why one of them wins it."""
     if cuts["fmm"] == cuts["bmm"]:
         yield "bimm: both directions agree"
         return
@@ -94,6 +100,9 @@ def _comparison(line: _Line, cuts: dict[str, list[int]]) -> Iterator[str]:
             yield f"      {method}: {words} ({sizes})"
         if len(spans["fmm"]) != len(spans["bmm"]):
             reason = "it has fewer words"
+        elif singles["fmm"] != singles["bmm"]:
+            reason = "it has fewer single characters"
         else:
-            reason = "it has fewer single characters" if singles["fmm"] != singles["bmm"] else "it is a tie"
-        yield f"      {'fmm' if spans['bimm'] == spans['fmm'] else 'bmm'} wins, as {reason}"
+            reason = "it is a tie"
+        winner = "fmm" if spans["bimm"] == spans["fmm"] else "bmm"
+        yield f"      {winner} wins, as {reason}"

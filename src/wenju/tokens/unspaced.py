@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from wenju.tokens.characters import DIGIT, LETTER
 from wenju.tokens.tokenizer import Tokens
 
-RUN_LETTERS = 3  # each with its vowel and tone marks: about one short word
+RUN_LETTERS = 3  # a run has this many letters, each with its vowel and tone marks: about one short word
 # A text with a smaller share of such letters only quotes them, as in a name, and that is better kept whole.
 LEAST_SHARE = 0.2
 
+# Each script's ranges of code points, from the first up to, but without, the second.
 _BLOCKS = {
     "Thai": [(0x0E00, 0x0E80)],
     "Lao": [(0x0E80, 0x0F00)],
@@ -25,11 +26,12 @@ _BLOCKS = {
     "Tai": [(0x1950, 0x19E0), (0x1A20, 0x1AB0), (0xAA80, 0xAAE0)],
     "Balinese": [(0x1B00, 0x1B80)],
     "Hiragana": [(0x3040, 0x3099), (0x309D, 0x30A0)],
-    "Katakana": [(0x3099, 0x309D), (0x30A0, 0x3100), (0x31F0, 0x3200)],  # half-width has loose voicing marks
+    # This includes the voicing marks from 0x3099, which half-width katakana writes as separate characters.
+    "Katakana": [(0x3099, 0x309D), (0x30A0, 0x3100), (0x31F0, 0x3200)],
     "Yi": [(0xA000, 0xA490)],
     "Javanese": [(0xA980, 0xA9E0)],
 }
-_FIRST_CODE, _END_CODE = 0x0E00, 0xAAE0
+_FIRST_CODE, _END_CODE = 0x0E00, 0xAAE0  # all the blocks lie between these
 
 
 class Pieces(NamedTuple):
@@ -40,23 +42,29 @@ class Pieces(NamedTuple):
 
 
 def pieces(tokens: Tokens) -> Pieces | None:
-    """The words that such tokens hide: each stretch in one script, and each run of letters within it."""
+    """Find the stand-ins for words inside such tokens, or None if no text is written in these scripts.
+
+    There are two kinds: each stretch in one script of a token that mixes scripts, and each run of RUN_LETTERS
+    letters within a stretch.
+    """
     text, bounds = tokens
     scripts = _scripts(tokens)
     if scripts is None:
         return None
     is_bound = np.zeros(len(scripts) + 1, np.bool_)
     is_bound[bounds] = True
-    is_cut = is_bound.copy()
+    is_cut = is_bound.copy()  # A stretch ends where its token does, or where the script changes.
     is_cut[1:-1] |= scripts[1:] != scripts[:-1]
     cuts = np.flatnonzero(is_cut)
-    is_part = ~(is_bound[cuts[:-1]] & is_bound[cuts[1:]]) & (text.classes[cuts[:-1]] >= DIGIT)
+    is_whole_token = is_bound[cuts[:-1]] & is_bound[cuts[1:]]
+    is_part = ~is_whole_token & (text.classes[cuts[:-1]] >= DIGIT)
 
     is_mark = _tables()[1].take(text.codes, mode="clip")
     letters = np.flatnonzero(is_cut | np.append((scripts > 0) & ~is_mark, False))
     starts, ends = letters[:-RUN_LETTERS], letters[RUN_LETTERS:]
     stretch = np.cumsum(is_cut)
-    is_run = (stretch[starts] == stretch[ends - 1]) & ~(is_cut[starts] & is_cut[ends])
+    is_whole_stretch = is_cut[starts] & is_cut[ends]
+    is_run = (stretch[starts] == stretch[ends - 1]) & ~is_whole_stretch
 
     starts, ends = np.append(cuts[:-1][is_part], starts[is_run]), np.append(cuts[1:][is_part], ends[is_run])
     order = np.argsort(starts, kind="stable")
@@ -70,18 +78,17 @@ def _scripts(tokens: Tokens) -> NDArray[np.uint8] | None:
     if not candidates.any():
         return None
     scripts = _tables()[0].take(text.codes, mode="clip") * candidates
-    unspaced, letters = (
-        np.add.reduceat(counted, text.starts[:-1], dtype=np.int64)
-        for counted in (scripts > 0, text.classes >= LETTER)
-    )
-    is_written_in = (unspaced >= LEAST_SHARE * letters) & (unspaced > RUN_LETTERS)  # fewer may be an emoticon
+    unspaced = np.add.reduceat(scripts > 0, text.starts[:-1], dtype=np.int64)
+    letters = np.add.reduceat(text.classes >= LETTER, text.starts[:-1], dtype=np.int64)
+    # Just a few such letters may be an emoticon.
+    is_written_in = (unspaced >= LEAST_SHARE * letters) & (unspaced > RUN_LETTERS)
     scripts *= np.repeat(is_written_in, np.diff(text.starts))
     return scripts if scripts.any() else None
 
 
 @cache
 def _tables() -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """By code point: its script's number, and whether it is a mark. The last entry stands for the rest."""
+    """For each code point, its script's number and whether it is a mark. Later ones use the last entry."""
     scripts, is_mark = np.zeros(_END_CODE + 1, np.uint8), np.zeros(_END_CODE + 1, np.bool_)
     for number, blocks in enumerate(_BLOCKS.values(), 1):
         for first, end in blocks:
