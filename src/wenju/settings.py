@@ -16,13 +16,17 @@ from wenju.terms.space import WEIGHTINGS
 from wenju.tokens.dictionary import Entry, word_list
 from wenju.tokens.tokenizer import Tokenizer, WordSource
 
-MOST_CLUSTERS = 10_000
-LOOSEST, TIGHTEST = 0.25, 4  # past these, stories are whole topics, or only copies
+MOST_CLUSTERS = 10_000  # a larger k is refused, since time and memory grow with k
+LOOSEST, TIGHTEST = 0.25, 4  # the range of --tightness; beyond it, stories are whole topics, or only copies
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SCALES = ("zscore", "mean", "minmax", "none")
+_NAME_LISTS = {"by", "text_column", "include", "exclude", "where", "columns", "seed_docs"}  # one or several
 
 K = int | str | tuple[int, int] | None
 Names = str | Sequence[str]
+
+
+# The TypedDicts below list the keywords that each call of the library accepts. See `Settings.with_options`.
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -112,7 +116,7 @@ class TableOptions(MethodOptions, total=False):
 class Settings:
     """Each field is named after its keyword in the library. Word lists are held whole, not as file names."""
 
-    kind: str = "topics"  # which of `methods` made the clusters
+    kind: str = "topics"  # the kind of result: "topics", "stories" or "table"
     title: str = "wenju"
     by: tuple[str, ...] = ()
 
@@ -123,7 +127,7 @@ class Settings:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
-    is_of_result: bool = False  # the input was a saved result
+    is_of_result: bool = False  # whether the input was a saved result
 
     tokenizer: str = "jieba"
     dictionary: tuple[Entry, ...] = ()
@@ -135,7 +139,7 @@ class Settings:
 
     model: str | None = None
     model_mark: tuple[float, ...] = ()  # tells the model from any other, whatever its name
-    # As the user gave them. Once they are read: the name of their column, or "" for a file or an array.
+    # At first, what the user gave. Once the vectors are read: their column's name, or "" for a file or array.
     vectors: Any = field(default=None, compare=False)
 
     columns: tuple[str, ...] = ()
@@ -161,12 +165,9 @@ class Settings:
         require_choice("weighting", self.weighting, WEIGHTINGS)
         require_choice("metric", self.metric, METRICS)
         require_choice("scale", self.scale or SCALES[0], SCALES)
-        _ = (
-            self.reading,
-            self.cutter,
-            self.kmeans_options,
-            conditions.parse(self.where),
-        )  # each checks its own part
+        # Making these objects checks the options that belong to them.
+        _ = self.reading, self.cutter, self.kmeans_options
+        conditions.parse(self.where)
         if not (isinstance(self.tightness, Real) and LOOSEST <= self.tightness <= TIGHTEST):
             raise UsageError(f"--tightness must be from {LOOSEST} to {TIGHTEST}, not {self.tightness!r}")
         if self.model is not None and self.vectors is not None:
@@ -190,15 +191,7 @@ class Settings:
         if unknown := options.keys() - allowed.__annotations__.keys():
             raise UsageError(f"there is no option {min(unknown)!r} here: see the library reference")
         given = dict(options)
-        for name in given.keys() & {
-            "by",
-            "text_column",
-            "include",
-            "exclude",
-            "where",
-            "columns",
-            "seed_docs",
-        }:
+        for name in given.keys() & _NAME_LISTS:
             given[name] = as_tuple(given[name])
         if given.pop("semantic", False) or given.get("model") is not None:
             given["model"] = str(given.get("model") or DEFAULT_MODEL)
@@ -214,6 +207,7 @@ class Settings:
         return replace(self, **given)
 
     def plain(self) -> dict[str, Any]:
+        """The settings as a value that can be saved."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     @classmethod
@@ -222,6 +216,7 @@ class Settings:
 
     @property
     def has_meaning(self) -> bool:
+        """Whether the documents have embeddings, from a model or from the user."""
         return self.model is not None or self.vectors is not None
 
     @property
@@ -254,6 +249,7 @@ class Settings:
 
     @property
     def seeds(self) -> int:
+        """The number of seeded clusters."""
         return len(self.seed_words) + len(self.seed_docs) + len(self.seed_centres)
 
     @property
@@ -271,23 +267,25 @@ class Settings:
             raise UsageError(f"-k takes a whole number or a range such as 5..20, not {self.k!r}")
         if 0 < high < self.seeds:
             raise UsageError(f"there are {self.seeds} seeds but k is {high}: raise -k, or leave it out")
-        return max(low, self.seeds) if low > 0 else low, high or -1
+        if low > 0:
+            low = max(low, self.seeds)
+        return low, high or -1  # A greatest k of 0 would read as no limit, and -1 is refused.
 
 
 def as_tuple(names: Any) -> tuple[str, ...]:
-    """One name or several, as texts."""
-    return (
-        (str(names),)
-        if isinstance(names, str | Integral)
-        else tuple(map(str, () if names is None else names))
-    )
+    """One name, several names or None, as a tuple of strings."""
+    if isinstance(names, str | Integral):
+        return (str(names),)
+    return () if names is None else tuple(map(str, names))
 
 
 def _with_tuples(value: Any) -> Any:
+    """Turn lists, at any depth, back into the tuples that they were before saving."""
     return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 def _seed_words(seeds: Mapping[str, Names]) -> dict[str, list[str]]:
+    """Each seed's list of words. A string is cut at commas and semicolons, Chinese ones included."""
     if not isinstance(seeds, Mapping):
         raise UsageError("seed_words maps each cluster's name to its words")
     named = {}

@@ -11,4 +11,5 @@ _MODULES = {"topics": "topics", "table": "numbers", "stories": "stories"}
 
 
 def method_for(settings: "Settings") -> "Method":
+    """The method for the settings' kind of result. It is imported only now, so that the others are not."""
     return import_module(f"wenju.methods.{_MODULES[settings.kind]}").METHOD

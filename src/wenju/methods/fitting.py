@@ -1,4 +1,4 @@
-"""The first and last steps of any fit: settling k, holding seed documents, and numbering the clusters."""
+"""The steps that begin and end a fit with centres: settling k, placing documents, numbering clusters."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,12 +20,15 @@ from wenju.settings import Settings
 def settle_k(
     settings: Settings, distinct: int, noun: str, choose: Callable[[int, int | None], Choice]
 ) -> tuple[int, Choice | None]:
-    """The k to use for so many distinct rows and, if it had to be chosen, how each k scored."""
+    """Return the k for `distinct` rows, and the `Choice` if `choose` had to be called for it.
+
+    `noun` is what an error calls a row.
+    """
     low, high = settings.bounds
     have = f"the input has only {counted(distinct, f'distinct {noun}')}"
-    more = f"add {noun}s" + (
-        " (--lines makes one of each line)" if (distinct, noun) == (1, "document") else ""
-    )
+    more = f"add {noun}s"
+    if (distinct, noun) == (1, "document"):
+        more += " (--lines makes one of each line)"
     if high and distinct < low:
         raise InputError(f"{have}, too few for {low} clusters: lower -k or {more}")
     if low == high:
@@ -38,7 +41,7 @@ def settle_k(
 
 
 def placed(corpus: Corpus, model: Model, settings: Settings) -> Assignments:
-    """The assignments of the documents that made the centres."""
+    """Place the documents that the model was fitted on. None of them is marked as a poor fit."""
     place = partial(model.place, min_score=settings.min_score, marks_poor_fits=False)
     return Assignments.join(list(corpus.each(place)))
 
@@ -50,12 +53,13 @@ def finished(
     model, found = fitted.model, fitted.assignments
     rows = np.array([seed.row for seed in documents], np.intp)
     seeded = np.arange(len(rows), dtype=np.int32) + len(settings.seed_words)
-    if settings.method == "auto" and (strayed := found.labels[rows] != seeded).any():
+    strayed = found.labels[rows] != seeded
+    if settings.method == "auto" and strayed.any():
         model = model.with_pins(corpus.keys[rows[strayed]], seeded[strayed])
         found = placed(corpus, model, settings)
     k, seeds = model.next_id, settings.seeds
     sizes = np.bincount(found.labels + 1, minlength=k + 1)[1:]
-    first_keys = np.full(k + 1, np.iinfo(np.int64).max)  # Ties go by content, not by chance.
+    first_keys = np.full(k + 1, np.iinfo(np.int64).max)  # Clusters of equal size are ordered by content.
     np.minimum.at(first_keys, found.labels, corpus.keys)
     order = np.concatenate([np.arange(seeds), seeds + np.lexsort((first_keys[seeds:-1], -sizes[seeds:]))])
     ids = np.append(np.argsort(order), -1).astype(np.int32)  # The last entry keeps -1 as it is.

@@ -16,9 +16,9 @@ from wenju.methods.model import NO_CENTRE, Layer, Model
 from wenju.represent import Representation
 from wenju.settings import Settings
 
-FIXED_POINT = 2.0**24
-EXAMPLES = 2_000  # enough to tell a subject of one new document in a hundred from chance
-_RESIDUE = 1e-4  # what rounding may leave of a term once its documents are taken away again
+FIXED_POINT = 2.0**24  # vectors are multiplied by this and rounded; it matches the precision of float32
+EXAMPLES = 2_000  # the vectors a model keeps; enough to notice a subject of one new document in a hundred
+_RESIDUE = 1e-4  # a sum below this is only rounding error, left when its documents were taken away again
 _LEAST_TO_TEACH = 3  # one or two moves are exceptions, and a centre made of them would take much else
 
 
@@ -32,7 +32,7 @@ def whole_sums(vectors: Matrix, labels: NDArray, groups: int) -> csr_array:
 
 
 def with_new_terms(model: Model, corpus: Corpus, rows: NDArray, settings: Settings) -> Model:
-    """A model that has room for what is new in these documents. It still scores documents as before."""
+    """Give the model columns for these documents' new terms. It still scores documents as before."""
     if not len(rows):
         return model
     layers = (
@@ -42,7 +42,7 @@ def with_new_terms(model: Model, corpus: Corpus, rows: NDArray, settings: Settin
 
 
 def with_members(model: Model, corpus: Corpus, rows: NDArray) -> Model:
-    """Each centre that these documents pass through gains them."""
+    """Add these documents to the sums of the centres that they choose, in every layer."""
     if not len(rows):
         return model
     total = csr_array(corpus.only(rows).total(partial(_sums_by_layer, model)))
@@ -56,11 +56,12 @@ def with_members(model: Model, corpus: Corpus, rows: NDArray) -> Model:
 
 
 def with_examples(model: Model, corpus: Corpus, rows: NDArray) -> Model:
-    """Fill up the first layer's examples from these distinct documents, which its sums hold."""
+    """Add these distinct documents, already in the sums, to the first layer's examples, up to EXAMPLES."""
     first = model.layers[0]
     if first.examples is None or first.example_places is None:
         return model
-    if not len(rows := rows[: EXAMPLES - len(first.example_places)]):
+    rows = rows[: EXAMPLES - len(first.example_places)]
+    if not len(rows):
         return model
     vectors = vstack(list(corpus.only(rows).each(first.representation.vectors)), format="csr")
     places = first.choose(first.representation.scores(vectors, first.centres)).astype(np.int32)
@@ -87,7 +88,10 @@ def with_centre(model: Model, owner: int) -> Model:
 
 
 def given_to(model: Model, corpus: Corpus, rows: NDArray, centres: Indexes, sign: int = 1) -> Model:
-    """These centres of the first layer gain the documents, one centre for each of the ascending rows."""
+    """Add each of the ascending `rows` to its centre in the first layer; with a `sign` of -1, remove it.
+
+    `centres` holds a centre's number for each row.
+    """
     first = model.layers[0]
     places = np.where(np.isin(centres, first.numbers), np.searchsorted(first.numbers, centres), -1)
     sums = corpus.only(rows).total(partial(_sums_at, first.representation, len(first.sizes)), places)
@@ -98,16 +102,17 @@ def given_to(model: Model, corpus: Corpus, rows: NDArray, centres: Indexes, sign
 
 
 def taught(model: Model, corpus: Corpus, rows: NDArray, sources: Indexes, target: int) -> Model:
-    """The distinct documents at the ascending `rows` were moved from `sources` to `target`.
+    """Learn that the distinct documents at the ascending `rows` were moved from `sources` to `target`.
 
-    Added to the target's centre they would hardly shift it, so the moves from each cluster make a centre
-    of their own.
+    Added to the target's centre they would hardly shift it, so the moves from each cluster make a centre of
+    their own.
     """
     keys, lessons = corpus.keys[rows], model.lessons
     pins = model.pins(keys)
-    if (was_taught := np.isin(pins, list(lessons.values()))).any():
+    was_taught = np.isin(pins, list(lessons.values()))
+    if was_taught.any():  # A document that is moved again leaves the centre of its earlier move.
         model = given_to(model, corpus, rows[was_taught], pins[was_taught], -1)
-    if target >= model.next_id:  # The documents that found a cluster make one centre, wherever they were.
+    if target >= model.next_id:  # A new cluster gets one centre, wherever its documents came from.
         sources = np.full_like(sources, target)
     centres = np.empty(len(rows), np.int32)
     for source in np.unique(sources).tolist():
@@ -123,7 +128,7 @@ def taught(model: Model, corpus: Corpus, rows: NDArray, sources: Indexes, target
 
 
 def _floor(model: Model, corpus: Corpus, number: int) -> float:
-    """The least score that a taught centre asks of a document."""
+    """The score that a document needs at a taught centre; infinite if too few moves have taught it."""
     owner, first = model.owners[number], model.layers[0]
     is_founding = owner >= 0 and np.argmax(model.owners == owner) == number
     rows = corpus.rows_with(np.sort(model.pinned_keys[model.pinned_centres == number])[:EXAMPLES])
@@ -156,6 +161,7 @@ def _widened(layer: Layer, representation: Representation) -> Layer:
 
 
 def _changed(layer: Layer, sums: csr_array, sizes: NDArray) -> Layer:
+    """The layer with these sums and sizes added to its own. They are negative for documents that leave."""
     total = csr_array(layer.sums + sums.astype(layer.sums.dtype))
     if (sizes < 0).any():
         total.data[np.abs(total.data) < _RESIDUE] = 0

@@ -28,9 +28,9 @@ from wenju.runtime.errors import UsageError
 from wenju.runtime.notices import progress
 from wenju.settings import Settings
 
-_POOR_SHARE = 0.01  # of the rows that made the centres, this many would count as poor fits
-_FAR = 1.5  # times the distance of a poor fit; the tail of a known cluster seldom reaches so far
-_CELLS_IN_FLOAT64 = 5_000_000  # a larger table in float32 stays so, to save memory
+_POOR_SHARE = 0.01  # a poor fit is farther from its centre than all but this share of the fitted rows
+_FAR = 1.5  # a row this many times as far as a poor fit may start a cluster; a known one seldom reaches it
+_CELLS_IN_FLOAT64 = 5_000_000  # a float32 table with more cells is not widened, to save memory
 
 
 class Numbers(CentreMethod):
@@ -84,10 +84,15 @@ def _learn(
     trace: Trace = None,
     names: list[str] | None = None,
 ) -> tuple[Layer, Choice | None]:
+    """Fit a layer of centres to these rows. Also returns how k was chosen, if it was.
+
+    `seeds` are scaled starting centres, of which the first come from the `seed_rows`. `names` are for the
+    trace.
+    """
     options, metric = settings.kmeans_options, columns.metric
     matrix = columns.scaled(values.astype(np.float64) if values.size <= _CELLS_IN_FLOAT64 else values)
     rows = distinct = Distinct.of(matrix, metric, options.method)
-    if (metric, options.method) == ("cosine", "classic"):  # rows that point the same way are as one
+    if (metric, options.method) == ("cosine", "classic"):  # Parallel rows cannot fill different clusters.
         distinct = Distinct.of(matrix, "cosine", "auto")
     progress("Clustering")
     choose = partial(choose_for_numbers, rows.points, random_state=options.random_state)
@@ -111,12 +116,13 @@ def _learn(
 
 
 def layer_of(columns: Columns, centres: Floats, sizes: NDArray, poor_below: float) -> Layer:
+    """A layer with these centres, made of so many rows each."""
     centres = sparse.unit_rows(centres) if columns.metric == "cosine" else centres
     return Layer.of(columns, csr_array(centres * sizes[:, None]), sizes, poor_below)
 
 
 def _distance(scores: Floats, metric: str) -> Floats:
-    """Under cosine, the distance between unit rows."""
+    """Turn scores back into distances. Under cosine, that is the distance between unit rows."""
     return np.sqrt(np.maximum(2 - 2 * scores, 0)) if metric == "cosine" else -scores
 
 

@@ -22,16 +22,17 @@ from wenju.tokens.tokenizer import Tokenizer
 
 
 class SeedDocument(NamedTuple):
-    name: str  # "" leaves the naming to the keywords
+    name: str  # "" if the cluster is to be named from its keywords
     row: int
 
 
 def seed_documents(corpus: Corpus, settings: Settings) -> list[SeedDocument]:
+    """Find the document of each seed, given as ID or NAME=ID. An id may itself contain "="."""
     seeds = []
     for given in map(str, settings.seed_docs):
-        name, _, document = (
-            given.partition("=") if "=" in given and corpus.find([given])[0] < 0 else ("", "", given)
-        )
+        name, document = "", given
+        if "=" in given and corpus.find([given])[0] < 0:
+            name, document = given.split("=", 1)
         seeds.append(SeedDocument(name.strip(), int(corpus.rows_of([document])[0])))
     names = [*settings.seed_words, *(seed.name for seed in seeds if seed.name)]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -40,11 +41,13 @@ def seed_documents(corpus: Corpus, settings: Settings) -> list[SeedDocument]:
 
 
 def seed_names(settings: Settings, documents: list[SeedDocument]) -> dict[int, str]:
+    """The names that the user gave, by cluster id."""
     names = [*settings.seed_words, *(seed.name for seed in documents)]
     return {cluster: name for cluster, name in enumerate(names) if name}
 
 
 def require_different(identities: list, labels: list[str]) -> None:
+    """Refuse two seeds with equal `identities`. The error calls them by their `labels`."""
     for place, identity in enumerate(identities):
         if (first := identities.index(identity)) < place:
             raise InputError(
@@ -53,7 +56,7 @@ def require_different(identities: list, labels: list[str]) -> None:
 
 
 def text_seeds(corpus: Corpus, sample: Sample, documents: list[SeedDocument], settings: Settings) -> Seeds:
-    """Word seeds, then document seeds. Their rows are places in the sample."""
+    """The word seeds and then the document seeds, as vectors. A document's row is its row in the sample."""
     vectors = [
         _from_words(name, list(words), sample, settings.cutter) for name, words in settings.seed_words.items()
     ]
@@ -70,11 +73,12 @@ def text_seeds(corpus: Corpus, sample: Sample, documents: list[SeedDocument], se
 def seeded_clusters(
     matrix: csr_array, k: int, seeds: Seeds, options: KMeansOptions, settings: Settings
 ) -> Seeded:
-    """Exactly k clusters if the user set it. Otherwise the seeds', and as many free ones as are needed."""
+    """Make exactly k clusters if the user set k. Otherwise, one for each seed and free ones as needed."""
     count = settings.seeds
     if k > count:
         return seeded.learn(matrix, k, (k, k), seeds, options)
-    if settings.k is not None or matrix.shape[0] < 2 * (count + 1):  # too few for a trial with a free cluster
+    too_few_for_a_free_cluster = matrix.shape[0] < 2 * (count + 1)
+    if settings.k is not None or too_few_for_a_free_cluster:
         return Seeded(topics.learn(matrix, k, options, seeds))
     unseeded_k = choose_for_text(matrix, 2, None, settings.random_state).k
     found = seeded.learn(matrix, unseeded_k, (count, None), seeds, options)
@@ -87,6 +91,7 @@ def seeded_clusters(
 
 
 def _from_words(name: str, words: list[str], sample: Sample, tokenizer: Tokenizer) -> csr_array:
+    """A seed's unit vector, in which each of its known words counts equally."""
     vectors = sample.space.vectors(count(words, tokenizer))
     # A longer word must match as a word, not by the characters in it.
     longer = np.repeat([len(word) > 1 for word in words], np.diff(vectors.indptr))

@@ -1,7 +1,7 @@
 """Stories: tight groups of any size, with the other documents left alone.
 
-A story has no saved centre. It is its documents, whose vectors are made again whenever they are needed, so
-corrections need no teaching and a result holds nothing the size of stories by terms.
+A story has no saved centre. Its documents' vectors are made again whenever they are needed. So a correction
+needs no teaching, and a result need not hold a matrix of stories by terms.
 """
 
 from collections.abc import Callable, Set
@@ -34,10 +34,12 @@ _LEFT_OUT = (Why.LEFT_OUT, Why.LIKE_LEFT_OUT)
 
 
 class _Texts:
-    """A corpus as the engine wants it: a row for each distinct text and day, ordered by content."""
+    """A corpus as `neighbors.stories` needs it: a row for each distinct text and day, ordered by content.
+
+    `row_of` gives each document's row. Copies share a row only if their `labels` are the same too.
+    """
 
     def __init__(self, corpus: Corpus, settings: Settings, days: Floats, labels: Indexes) -> None:
-        """Copies share a row only if their `labels` are the same too."""
         progress("Weighing the words")
         contents = np.concatenate(list(corpus.each(identities)))
         marks = np.stack([contents, np.nan_to_num(days).astype(np.int64), labels], axis=1)
@@ -76,7 +78,9 @@ class Stories(Method):
     def discover(self, collection: Collection, rows: NDArray, arrived: int) -> tuple[Collection, NDArray]:
         alone = rows[collection.assignments.labels[rows] == UNASSIGNED]
         days = Days.of(collection.corpus, collection.settings.date_column).numbers()
-        return _with_arrivals(collection, alone, days) if len(alone) else collection, rows[:0]
+        if len(alone):
+            collection = _with_arrivals(collection, alone, days)
+        return collection, rows[:0]  # A document without a story stands alone; it is no poor fit.
 
     def placer(self, collection: Collection) -> Callable[[Batch], Assignments]:
         _require_whole_stories(collection)
@@ -87,7 +91,7 @@ class Stories(Method):
         return partial(_placed, placer, texts.leads, texts.lenders, days.orders, settings)
 
     def recalled(self, collection: Collection, keys: Hashes, found: Assignments) -> Assignments:
-        """Only the user's decisions carry over to a copy, which may have come months after the story."""
+        """A copy inherits only the user's corrections, since it may have come months after the story."""
         held, rows = collection.assignments, collection.corpus.rows_with(keys)
         decided = np.flatnonzero((rows >= 0) & np.isin(held.notes[rows], (Why.MOVED, Why.LEFT_OUT)))
         return found.updated(decided, held.take(rows[decided]))
@@ -97,7 +101,7 @@ class Stories(Method):
         members = np.flatnonzero(labels == cluster)
         parts = topics.METHOD.fit(collection.corpus.only(members), settings).assignments.labels
         labels[members] = np.where(parts > 0, model.next_id + parts - 1, cluster)
-        return _with(collection, collection.assignments._replace(labels=labels))
+        return _with_assignments(collection, collection.assignments._replace(labels=labels))
 
     def after_edit(self, collection: Collection, changed: Set[int]) -> Collection:
         corpus, held = collection.corpus, collection.assignments
@@ -114,7 +118,7 @@ METHOD = Stories()
 
 
 def _linked(corpus: Corpus, settings: Settings, days: Floats, held: Assignments, next_id: int) -> Assignments:
-    """Documents in stories stay there. New stories are numbered from `next_id`, largest first."""
+    """Find stories. Those in `held` keep their documents; new ones count from `next_id`, largest first."""
     texts = _Texts(corpus, settings, days, held.labels)
     progress("Finding the stories")
     labels = find_stories(texts.rows, texts.days, settings.tightness, texts.labels).labels
@@ -127,36 +131,36 @@ def _linked(corpus: Corpus, settings: Settings, days: Floats, held: Assignments,
 
     is_new = labels >= first_new
     labels[is_new] = next_id + _ranks_by_size(labels[is_new] - first_new)
-    notes = np.where(
-        held.labels == UNASSIGNED, np.where(labels == UNASSIGNED, Why.ALONE, Why.FINE), held.notes
-    )
-    if len(wordless := np.flatnonzero(~has_terms[texts.row_of] & (labels == UNASSIGNED))):
+    notes = np.where(labels == UNASSIGNED, Why.ALONE, Why.FINE)
+    notes = np.where(held.labels == UNASSIGNED, notes, held.notes)
+    wordless = np.flatnonzero(~has_terms[texts.row_of] & (labels == UNASSIGNED))
+    if len(wordless):
         notes[wordless] = corpus.pick(_why_wordless, wordless)
     return Assignments(labels, scores, held.runners_up, notes.astype(np.int8))
 
 
 def _with_arrivals(collection: Collection, arrived: NDArray, days: Floats) -> Collection:
-    """Link the documents at `arrived`. An older one changes only to be in a story with one of them."""
+    """Find stories for the rows `arrived`. An older document changes only if it shares one with them."""
     corpus, settings, next_id = collection.corpus, collection.settings, collection.model.next_id
     rows = _within_reach(days, collection.assignments.labels, arrived)
     held = collection.assignments.take(rows)
     found = _linked(corpus.only(rows), settings, days[rows], held, next_id)
 
     is_arrival, is_left_out = np.isin(rows, arrived), np.isin(held.notes, _LEFT_OUT)
-    _without_left_out(found, is_left_out, next_id)
+    _break_up_left_out(found, is_left_out, next_id)
     grown = found.labels[is_arrival & ~is_left_out & (found.labels != UNASSIGNED)]
     changes = np.flatnonzero((is_arrival | np.isin(found.labels, grown)) & ~is_left_out)
     found = found.take(changes)
     is_new = found.labels >= next_id
     found.labels[is_new] = next_id + _ranks_by_size(found.labels[is_new] - next_id)
-    return _with(collection, collection.assignments.updated(rows[changes], found))
+    return _with_assignments(collection, collection.assignments.updated(rows[changes], found))
 
 
-def _without_left_out(found: Assignments, is_left_out: NDArray[np.bool_], next_id: int) -> None:
+def _break_up_left_out(found: Assignments, is_left_out: NDArray[np.bool_], next_id: int) -> None:
     """In place, break up the new stories that rest on documents which the user left out."""
     groups, is_new = found.labels + 1, found.labels >= next_id
     left_out, others = (np.bincount(groups, chosen)[groups] for chosen in (is_left_out, ~is_left_out))
-    is_dropped = is_new & (left_out > 1)  # a story that the user dropped, come back
+    is_dropped = is_new & (left_out > 1)  # The user dropped this story, and it has formed again.
     is_lone = is_new & (others < 2)
     found.notes[is_lone], found.notes[is_dropped] = Why.ALONE, Why.LIKE_LEFT_OUT
     found.labels[is_lone | is_dropped], found.scores[is_lone | is_dropped] = UNASSIGNED, 0
@@ -164,7 +168,7 @@ def _without_left_out(found: Assignments, is_left_out: NDArray[np.bool_], next_i
 
 def _within_reach(days: Floats, labels: Indexes, arrived: NDArray) -> NDArray[np.intp]:
     """The documents near enough in time to link with an arrival, and the rest of their stories."""
-    first, last = days[arrived].min(), days[arrived].max()  # NaN, and so no limit, if one has no day
+    first, last = days[arrived].min(), days[arrived].max()  # If one has no day, both are NaN: no limit.
     is_near = ~((days < first - APART_DAYS) | (days > last + APART_DAYS))
     return np.flatnonzero(is_near | np.isin(labels, labels[is_near & (labels != UNASSIGNED)]))
 
@@ -174,7 +178,7 @@ def _ranks_by_size(labels: Indexes) -> NDArray[np.intp]:
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
-def _with(collection: Collection, assignments: Assignments) -> Collection:
+def _with_assignments(collection: Collection, assignments: Assignments) -> Collection:
     next_id = max(collection.model.next_id, int(assignments.labels.max()) + 1)
     return replace(collection, assignments=assignments, model=replace(collection.model, next_id=next_id))
 
@@ -182,17 +186,16 @@ def _with(collection: Collection, assignments: Assignments) -> Collection:
 def _placed(
     placer: Placer, leads: Leads, lenders: Lenders | None, orders: NDArray, settings: Settings, batch: Batch
 ) -> Assignments:
+    """Assign a batch to existing stories. `orders` says how the dates of each column are to be read."""
     found = Assignments.empty(len(batch))
     rows = lenders.enriched(leads.vectors(batch), batch.embeddings()) if lenders else leads.vectors(batch)
     labels, scores = placer.place(rows, Days.in_batch(batch, settings.date_column).numbers(orders))
     found.notes[labels == UNASSIGNED] = Why.ALONE
     if settings.min_score:
         is_low = (labels != UNASSIGNED) & (scores < settings.min_score)
-        found.runners_up[is_low], found.notes[is_low], labels[is_low] = (
-            labels[is_low],
-            Why.BELOW_MINIMUM,
-            UNASSIGNED,
-        )
+        found.runners_up[is_low] = labels[is_low]
+        found.notes[is_low] = Why.BELOW_MINIMUM
+        labels[is_low] = UNASSIGNED
     return found._replace(labels=labels, scores=scores)
 
 

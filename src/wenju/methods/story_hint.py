@@ -1,4 +1,4 @@
-"""Telling a pile of small tight groups from one of topics, so that `cluster` can point to `stories`."""
+"""Noticing that a corpus is made of small tight groups, so that `cluster` can suggest `stories`."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -7,22 +7,25 @@ from wenju.neighbors.matches import top_matches
 from wenju.represent.sample import Sample
 from wenju.runtime.notices import notice
 
-_ASKED = 150  # documents; enough to tell a share
-_MOST_ENTRIES = 1_000_000  # searched, so that the check stays a small part of any run
-_FAR_RANK = 20  # a small group has fewer members
-_CLOSE = 0.3  # the cosine of a document with another of its story
-_DROP = 3  # its far neighbour is this many times less like it
-_MOST = 0.65  # of the documents: piles of events measured about 0.8, and piles of topics 0.5 at most
+_ASKED = 150  # the documents that are examined; enough to estimate a share
+_MOST_ENTRIES = 1_000_000  # bounds the search for their neighbours, so that it is a small part of any run
+# A document looks like part of a story if its nearest neighbour has a cosine of _CLOSE or more, which is also
+# _DROP times that of its neighbour of rank _FAR_RANK.
+_CLOSE = 0.3
+_DROP = 3
+_FAR_RANK = 20
+_MOST = 0.65  # the share that must look so: sets of events measured about 0.8, and sets of topics 0.5 at most
 
 
 def point_to_stories(sample: Sample) -> None:
-    # The sample's vectors are at hand, but lack the words of one document only, so short texts seem closer.
+    # The sample's vectors cost nothing, but they lack the words that only one document uses, so short texts
+    # seem closer than they are. Vectors whose length counts those words must confirm the answer.
     if _is_mostly_stories(sample.vectors) and _is_mostly_stories(sample.terms.vectors(sample.space)):
         notice("Most of these documents are in small tight groups, which `wenju stories` finds one by one.")
 
 
 def _is_mostly_stories(vectors: csr_array) -> bool:
-    """`vectors` are distinct, and ordered by content."""
+    """The vectors must be ordered by content, so that the first ones are a fair sample."""
     if vectors.shape[0] <= 2 * _FAR_RANK:
         return False
     searched = vectors[: max(int(np.searchsorted(vectors.indptr, _MOST_ENTRIES)), _ASKED)]

@@ -37,8 +37,8 @@ from wenju.runtime.notices import counted, notice, progress
 from wenju.settings import Settings
 from wenju.terms.space import TermCounts
 
-POOR_SHARE = 0.05  # of the documents that made the centres, this many would count as poor fits
-_HELD_OUT_ROWS = 1_000  # enough to tell that share
+POOR_SHARE = 0.05  # a poor fit scores lower than all but this share of the documents that made the centres
+_HELD_OUT_ROWS = 1_000  # enough rows to estimate that limit
 
 
 class Topics(CentreMethod):
@@ -50,16 +50,17 @@ class Topics(CentreMethod):
         if not is_whole:
             notice(f"Learning from a sample of {counted(len(rows), 'document')}, then passing over all.")
         sample = vectorise(rows, corpus.counts(rows), rules_for(corpus, settings), settings)
-        if settings.kind == "topics":  # and not the split of a story
+        if settings.kind == "topics":  # Splitting a story also comes here, and needs no hint.
             point_to_stories(sample)
         sample = with_meaning(sample, corpus, settings)
         seeds = text_seeds(corpus, sample, documents, settings) if settings.seeds else None
         layer, choice = learn(corpus, sample, settings, seeds, trace)
         model = Model.of(layer if is_whole else _passed_over_all(corpus, layer, settings))
         progress("Placing the documents")
-        found = (
-            _placed(corpus, sample, model, settings) if is_whole else fitting.placed(corpus, model, settings)
-        )
+        if is_whole:
+            found = _placed(corpus, sample, model, settings)
+        else:
+            found = fitting.placed(corpus, model, settings)
         return fitting.finished(corpus, Fitted(model, found, {}, choice), documents, settings, trace)
 
     def parts(self, collection: Collection, members: NDArray, settings: Settings) -> Layer:
@@ -74,17 +75,16 @@ class Topics(CentreMethod):
         words, fitted = _words(layer), len(layer.sizes) - layer.added
         # Classic centres are plain means, but they are compared here as `auto` makes them.
         centres = topics.freeze(layer.sums) if words.is_classic else layer.centres
-        is_discovered = (np.arange(len(centres)) >= fitted) & ~np.isin(
-            layer.numbers, [*model.lessons.values()]
-        )
+        is_taught = np.isin(layer.numbers, [*model.lessons.values()])
+        is_discovered = (np.arange(len(centres)) >= fitted) & ~is_taught
         known = novelty.Known(
-            layer.sums,
-            centres,
-            layer.gains * (layer.floors < np.inf),
-            fitted,
-            is_discovered & np.isin(layer.numbers, model.centres_of(*collection.cluster_ids)),
-            sparse.widened(layer.examples, words.width),
-            layer.example_places,
+            sums=layer.sums,
+            centres=centres,
+            gains=layer.gains * (layer.floors < np.inf),
+            fitted=fitted,
+            may_grow=is_discovered & np.isin(layer.numbers, model.centres_of(*collection.cluster_ids)),
+            examples=sparse.widened(layer.examples, words.width),
+            example_centres=layer.example_places,
         )
         options = KMeansOptions(
             restarts=1,
@@ -100,7 +100,7 @@ METHOD = Topics()
 def learn(
     corpus: Corpus, sample: Sample, settings: Settings, seeds: Seeds | None = None, trace: Trace = None
 ) -> tuple[Layer, Choice | None]:
-    """Centres for the sample."""
+    """Fit a layer of centres to the sample. Also returns how k was chosen, if it was."""
     classic, options = settings.method == "classic", settings.kmeans_options
     rows = sample.distinct if classic else sample.without_reprints(settings.bounds[0])
     if seeds is not None:
@@ -115,9 +115,8 @@ def learn(
     progress("Clustering")
     if trace:
         names = with_copies(corpus.ids_of(sample.rows[rows]), sample.copies(corpus)[rows])
-        metric, columns = (
-            ("cosine", sample.terms.spellings(sample.space.keys)) if classic else ("euclidean", [])
-        )
+        metric = "cosine" if classic else "euclidean"
+        columns = sample.terms.spellings(sample.space.keys) if classic else []
         options = replace(options, trace=tracer(trace, names, np.argsort(sample.rows[rows]), metric, columns))
     if classic:
         return _classic(corpus, sample, k, options, seeds, settings), choice
@@ -130,7 +129,7 @@ def learn(
 def _frozen(
     sample: Sample, rows: NDArray, labels: Indexes, settings: Settings, literal: Literal | None = None
 ) -> Layer:
-    """The `auto` method's term weights and centres, for these labels of the sample's rows."""
+    """Make the `auto` method's term weights and centres from these labels of the sample's `rows`."""
     k = int(labels.max()) + 1
     by_term = topics.column_weights(sample.vectors[rows], labels, k)
     if literal:
@@ -147,11 +146,10 @@ def _frozen(
     # A centre that no document would choose is replaced by the worst-placed document.
     frozen = topics.freeze(sums)
     centres = iterate(Points(matrix, "cosine"), frozen, Loop(max_iter=0)).centres
-    if (replaced := (centres != frozen).any(axis=1)).any():
-        sums, sizes = (
-            _where(replaced, words.sums_for(centres, np.ones(k)), sums),
-            np.where(replaced, 1, sizes),
-        )
+    replaced = (centres != frozen).any(axis=1)
+    if replaced.any():
+        sums = _where(replaced, words.sums_for(centres, np.ones(k)), sums)
+        sizes = np.where(replaced, 1, sizes)
     layer = Layer.of(words, sums, sizes, _poor_below(held_out))
     layer = _with_offsets(layer, matrix, labels, size_offsets(layer.sizes, float(held_out.mean())), literal)
     return _with_examples(layer, matrix, labels)
@@ -160,7 +158,10 @@ def _frozen(
 def _with_offsets(
     layer: Layer, matrix: csr_array, labels: Indexes, offsets: Floats, literal: Literal | None
 ) -> Layer:
-    """Cosines alone would take documents from a large cluster, and give too many to a literal seed."""
+    """Give the layer these offsets, and those of literal seeds, unless that would empty a cluster.
+
+    By cosines alone, a large cluster would lose documents and a literal seed would get too many.
+    """
     if not offsets.any() and not literal:
         return layer
     scores = layer.representation.scores(matrix, layer.centres)
@@ -174,6 +175,7 @@ def _with_offsets(
 def _classic(
     corpus: Corpus, sample: Sample, k: int, options: KMeansOptions, seeds: Seeds | None, settings: Settings
 ) -> Layer:
+    """Fit textbook K-Means to the plain vectors, counting every copy of a document."""
     words = Words(replace(sample.space, unknown_weight=0.0), True, _too_common(sample, settings))
     matrix = plain_matrix(sample.terms, words.space)[sample.distinct]
     points = Points(matrix, "cosine", sample.copies(corpus)[sample.distinct].astype(np.float64))
@@ -190,6 +192,7 @@ def _with_examples(layer: Layer, matrix: csr_array, labels: Indexes) -> Layer:
 
 
 def _too_common(sample: Sample, settings: Settings) -> NDArray:
+    """The sorted keys of the terms that --max-df leaves out."""
     return np.sort(sample.terms.keys[sample.terms.frequencies > settings.max_df * sample.terms.documents])
 
 
@@ -198,16 +201,21 @@ def _poor_below(scores: Floats) -> float:
 
 
 def _placed(corpus: Corpus, sample: Sample, model: Model, settings: Settings) -> Assignments:
-    """As `fitting.placed`, but from the sample's vectors, which saves making them again."""
+    """Like `fitting.placed`, for a sample that holds every distinct document. It reuses their vectors."""
     found = model.place_vectors([sample.vectors], sample.counts.keys, settings.min_score, False)
     found = found.take(np.searchsorted(sample.counts.keys, corpus.keys))
-    if len(lost := np.flatnonzero(found.notes == Why.UNKNOWN_TERMS)):
+    lost = np.flatnonzero(found.notes == Why.UNKNOWN_TERMS)
+    if len(lost):
         found.notes[lost] = corpus.pick(model.representation.why_unrelated, lost)
     return found
 
 
 def _passed_over_all(corpus: Corpus, layer: Layer, settings: Settings) -> Layer:
-    """Centres from all documents. `classic` goes on until they rest; `auto` gains little from that."""
+    """Make the sample's centres again from all documents.
+
+    `classic` repeats that until the centres stop changing. `auto` gains little from repeating, and does it
+    once.
+    """
     classic = settings.method == "classic"
     is_counted = np.full(len(corpus), classic)
     is_counted[corpus.distinct()] = True
@@ -223,7 +231,7 @@ def _passed_over_all(corpus: Corpus, layer: Layer, settings: Settings) -> Layer:
 
 
 def _sums(layer: Layer, batch: Batch, is_counted: NDArray[np.bool_]) -> csr_array:
-    """Each cluster's sum of rows, and then their number, in whole numbers."""
+    """A row for each centre: the sum of its documents' vectors, then their count, all times FIXED_POINT."""
     words = _words(layer)
     if words.is_classic:
         vectors = plain_matrix(TermCounts(batch.counts(), words.space.rules), words.space)
@@ -237,7 +245,7 @@ def _sums(layer: Layer, batch: Batch, is_counted: NDArray[np.bool_]) -> csr_arra
 
 
 def _where(chosen: NDArray[np.bool_], these: csr_array, others: csr_array) -> csr_array:
-    """The chosen rows of the one matrix, and the rest of the other."""
+    """Like `np.where` for sparse rows: the chosen rows come from `these`, and the rest from `others`."""
     both = vstack([others, these], format="csr")
     return both[np.arange(len(chosen)) + len(chosen) * chosen]
 

@@ -7,7 +7,7 @@ import numpy as np
 from wenju.arrays.kernels import Floats
 from wenju.kmeans.lloyd import Pass, Trace
 
-_MOST_ROWS, _MOST_COLUMNS = 50, 20
+_MOST_ROWS, _MOST_COLUMNS = 50, 20  # longer lists are cut short, to keep a trace readable
 
 
 def tracer(
@@ -17,7 +17,10 @@ def tracer(
     metric: str,
     columns: Sequence[str] = (),
 ) -> Trace:
-    """`order` lists the rows as the input had them. Without `columns`, centres are shown as plain numbers."""
+    """Return a function that writes each pass. `names` names the rows, and `order` lists them as input.
+
+    With `columns`, a centre is shown as its heaviest columns by name. Without, it is a list of numbers.
+    """
 
     def trace(state: Pass) -> None:
         outcome = f"{state.moved:,} moved" if state.moved else "nothing changed"
@@ -38,7 +41,7 @@ def tracer(
 
 
 def with_copies(names: Sequence[str], copies: np.ndarray) -> list[str]:
-    """Identical rows are clustered as one."""
+    """Add "(x3)" to the name of a row that stands for three identical ones, and so on."""
     return [
         f"{name} (x{count:.0f})" if count > 1 else name for name, count in zip(names, copies, strict=True)
     ]
@@ -47,13 +50,13 @@ def with_copies(names: Sequence[str], copies: np.ndarray) -> list[str]:
 def _centre(centre: Floats, columns: Sequence[str]) -> str:
     if not columns:
         return f"({_numbers(centre)})"
-    heaviest = np.argsort(-centre, kind="stable")[: min(_MOST_COLUMNS, int(np.count_nonzero(centre)))]
-    return _listed(
-        [f"{columns[column]} {centre[column]:.3f}" for column in heaviest], int(np.count_nonzero(centre))
-    )
+    filled = int(np.count_nonzero(centre))
+    heaviest = np.argsort(-centre, kind="stable")[: min(_MOST_COLUMNS, filled)]
+    return _listed([f"{columns[column]} {centre[column]:.3f}" for column in heaviest], filled)
 
 
 def _numbers(values: Floats) -> str:
+    # Adding 0 turns -0.0 into 0.0.
     return _listed([f"{round(value, 3) + 0:.3f}" for value in values[:_MOST_COLUMNS]], len(values))
 
 

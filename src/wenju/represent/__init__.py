@@ -16,6 +16,8 @@ from wenju.settings import Settings
 
 
 class Representation(Protocol):
+    """How documents become vectors, and how those are compared with centres."""
+
     @property
     def unrelated(self) -> float:
         """The score of a document that has nothing to do with a centre."""
@@ -37,18 +39,19 @@ class Representation(Protocol):
         """What to multiply each centre's scores by, so that the last `added` ones, if small, can compete."""
 
     def least_score(self, vectors: Matrix) -> float:
-        """The lowest score that a document like these would have at their centre."""
+        """The score that a document needs to join a centre made of these vectors."""
 
     def why_unrelated(self, batch: Batch) -> list[int]:
-        """For documents that are related to no centre, each one's `Why`."""
+        """For documents that are related to no centre, the reason for each, as a `Why`."""
 
     def extended(self, corpus: Corpus, rows: NDArray, settings: Settings) -> "Representation":
-        """With room at the end of the vectors for what is new in these documents."""
+        """A copy with further columns, at the end, for what is new in these documents."""
 
     def plain(self) -> dict[str, Any]:
-        """For saving. Its `kind` says which class reads it back."""
+        """The representation as a value that can be saved. Its `kind` says which class reads it back."""
 
 
 def from_plain(plain: dict[str, Any]) -> Representation:
+    """Read back what `Representation.plain` returned."""
     kinds: dict[str, Any] = {"words": Words, "columns": Columns, "mixed": Mixed}
     return kinds[plain["kind"]].from_plain(plain)

@@ -17,24 +17,28 @@ from wenju.neighbors.match_kernels import Matches
 from wenju.neighbors.stories import shortened
 from wenju.represent.landmarks import centred, middle_of
 
-LENDERS = 5
-LEAST_COSINE = 0.7  # chosen on headlines by event: with less, events of one kind run together
-HIGHEST_COSINE = 0.85  # so that retellings still lend where a whole pile is about one thing
-MARGIN = 0.1  # above the cosine of chance
-_FAR_RANK = 20  # the typical text's neighbour of this rank is there by chance
-_CHANCE_SAMPLE = 500
+LENDERS = 5  # the most texts that one text borrows from
+# A lender's cosine must be MARGIN above that of chance, but the limit is kept between the next two values.
+MARGIN = 0.1
+LEAST_COSINE = 0.7  # chosen on headlines labelled by event: with less, events of one kind run together
+HIGHEST_COSINE = 0.85  # so that retellings still lend where a whole corpus is about one thing
+_FAR_RANK = 20  # a typical text's neighbour of this rank is there by chance
+_CHANCE_SAMPLE = 500  # the texts on which chance is measured; enough for a median
 
 
 class Lenders(NamedTuple):
-    rows: csr_array
-    points: Floats
-    middle: Floats
-    least_cosine: float
+    """The texts whose terms can be borrowed."""
+
+    rows: csr_array  # their rows of terms
+    points: Floats  # their embeddings, centred
+    middle: Floats  # the mean embedding that was subtracted
+    least_cosine: float  # a text lends only to those that are closer than this
 
     @classmethod
     def of(cls, rows: csr_array, embeddings: NDArray) -> "Lenders":
-        """From distinct texts, ordered by content."""
-        points = centred(embeddings, middle := middle_of(embeddings))
+        """The texts must be distinct and ordered by content, so that the first ones are a fair sample."""
+        middle = middle_of(embeddings)
+        points = centred(embeddings, middle)
         chance = np.median(nearest(points[:_CHANCE_SAMPLE], points, _FAR_RANK + 1).scores[:, -1])
         return cls(rows, points, middle, float(np.clip(chance + MARGIN, LEAST_COSINE, HIGHEST_COSINE)))
 
@@ -49,6 +53,7 @@ class Lenders(NamedTuple):
         return self._with_loans(rows, nearest(centred(embeddings, self.middle), self.points, LENDERS))
 
     def _with_loans(self, rows: csr_array, matches: Matches) -> csr_array:
+        """Add to each row its close matches' rows, the closer the more, and keep the row's length."""
         borrowers, ranks = np.nonzero(matches.scores > self.least_cosine)
         shares = (matches.scores[borrowers, ranks] - self.least_cosine) / (1 - self.least_cosine)
         loans = csr_array(

@@ -17,13 +17,17 @@ from wenju.runtime.errors import InputError
 from wenju.runtime.notices import notice
 from wenju.settings import Settings
 
-_ROWS_FOR_MEDIAN = 1001  # any point amid the rows will do
-_REACH = 1.5  # times the distance of the farthest member
+_ROWS_FOR_MEDIAN = 1001  # centring needs only some point amid the rows, so the first rows' median will do
+_REACH = 1.5  # a taught centre takes rows up to this many times as far away as its farthest member
+_SCALED_MEAN = 10  # --scale mean gives every column this mean
 
 
 @dataclass(frozen=True)
 class Columns:
-    """scaled = (value - shift) * factor"""
+    """The `Representation` of a table's rows: scaled = (value - shift) * factor.
+
+    A score is a cosine, or minus the Euclidean distance.
+    """
 
     names: tuple[str, ...]
     shift: Floats
@@ -34,6 +38,7 @@ class Columns:
 
     @classmethod
     def of(cls, values: NDArray, settings: Settings) -> "Columns":
+        """Choose each column's shift and factor from these rows, as --scale asks."""
         names, metric = settings.columns, settings.metric
         scale = settings.scale or ("none" if metric == "cosine" else "zscore")
         means, lows, highs = values.mean(axis=0, dtype=np.float64), values.min(axis=0), values.max(axis=0)
@@ -48,11 +53,11 @@ class Columns:
             )
         factor: Floats = np.ones(len(names))
         if scale == "mean":
-            if (balanced := (lows < highs) & (np.abs(means) <= 1e-9 * (highs - lows))).any():
-                raise InputError(
-                    f"the mean of {names[np.argmax(balanced)]} is 0, so --scale mean cannot work: use zscore"
-                )
-            factor = 10 * sparse.reciprocal(means)
+            has_zero_mean = (lows < highs) & (np.abs(means) <= 1e-9 * (highs - lows))
+            if has_zero_mean.any():
+                name = names[np.argmax(has_zero_mean)]
+                raise InputError(f"the mean of {name} is 0, so --scale mean cannot work: use zscore")
+            factor = _SCALED_MEAN * sparse.reciprocal(means)
         if metric == "cosine":
             return cls(names, np.zeros(len(names)), factor, metric)
         # Distances don't change when the rows are centred, but they are computed far more exactly.

@@ -1,6 +1,6 @@
-"""Giving a corpus's documents their embeddings, which its batches then carry.
+"""Adding embeddings to a corpus. They are stored in its batches.
 
-An embedding is held at unit length. A document without one has zeros, and goes by its words.
+An embedding has unit length. A document without one has zeros, and is clustered by its words alone.
 """
 
 from collections.abc import Callable
@@ -41,15 +41,14 @@ class Source(NamedTuple):
 def embedded(
     corpus: Corpus, settings: Settings, most: int | None = None, source: Source | None = None
 ) -> tuple[Corpus, Settings]:
-    """A first corpus with the embeddings that the settings ask for, and the settings to save with it.
+    """Embed a new corpus as the settings ask. Returns it, and the settings to save with it.
 
-    If they ask for none, those of the `source` are used. A model embeds at `most` so many distinct texts.
+    If they ask for no embeddings, those of the `source` are used. A model embeds up to `most` distinct texts.
     """
     saved = source.collection.settings if source and settings.method == "auto" else Settings()
     if settings.vectors is not None:
-        return _with_given(corpus, settings.vectors), replace(
-            settings, vectors=given.column_of(settings.vectors) or ""
-        )
+        column = given.column_of(settings.vectors) or ""
+        return _with_given(corpus, settings.vectors), replace(settings, vectors=column)
     if source and saved.vectors is not None and settings.model is None:
         return _with_given(corpus, source.vectors()), replace(settings, vectors=saved.vectors)
     if source and saved.model is not None and settings.model in (None, saved.model):
@@ -72,7 +71,7 @@ def embedded(
 def embedded_like(
     corpus: Corpus, collection: Collection, asked: Settings, source: Source | None = None
 ) -> Corpus:
-    """More documents for a collection, embedded as its own were. `asked` holds this call's options."""
+    """Embed more documents for a collection as its own were. `asked` holds this call's options."""
     old, saved = collection.corpus, with_model_of(collection.settings, asked)
     if not saved.has_meaning or not len(corpus):
         return corpus
@@ -90,30 +89,36 @@ def embedded_like(
 
 
 def completed(corpus: Corpus, settings: Settings, most: int | None = None) -> Corpus:
-    """A result's documents, with the embeddings that sampling left out."""
+    """Embed those of a result's first `most` distinct documents that sampling left without an embedding."""
     if settings.model is None:
         return corpus
     wanted = corpus.distinct()[:most]
-    if not len(lacking := wanted[np.concatenate(list(corpus.each(_lacks_embedding)))[wanted]]):
+    lacks = np.concatenate(list(corpus.each(_lacks_embedding)))
+    lacking = wanted[lacks[wanted]]
+    if not len(lacking):
         return corpus
     return _with_encoded(corpus, corpus.keys, lacking, encoder_for(settings), corpus)
 
 
 def with_model_of(saved: Settings, asked: Settings) -> Settings:
-    """The saved settings, if `asked` agrees. It may name the same model anew, as after a move."""
-    if (saved.model is None and asked.model is not None) or (
-        saved.vectors is None and asked.vectors is not None
-    ):
+    """The saved settings, after checking that `asked` does not name another source of embeddings.
+
+    It may give the same model under a new name, as when its folder has moved.
+    """
+    adds_model = saved.model is None and asked.model is not None
+    adds_vectors = saved.vectors is None and asked.vectors is not None
+    if adds_model or adds_vectors:
         made = (saved.model or "your own vectors") if saved.has_meaning else "words alone"
         raise UsageError(f"this result was made with {made}: leave that option out, or cluster anew with it")
     if asked.model is None or asked.model == saved.model:
         return saved
     encoder = Encoder(asked.model, saved.model_mark, str(saved.model))
-    encoder.mark()
+    encoder.mark()  # This raises an error if it is another model.
     return replace(saved, model=encoder.name)
 
 
 def encoder_for(saved: Settings) -> Encoder:
+    """The encoder of a saved result. It refuses to work if the model has changed since."""
     return Encoder(str(saved.model), saved.model_mark, str(saved.model))
 
 
@@ -122,6 +127,7 @@ def _width(corpus: Corpus) -> int:
 
 
 def _with_given(corpus: Corpus, vectors: Any, width: int | None = None) -> Corpus:
+    """The corpus with the user's own vectors, which must all have one length: `width`, if that is given."""
     corpus, column = replace(corpus, shelf=corpus.shelf.local()), given.column_of(vectors)
     rows = None if column else given.rows_for(vectors, corpus)
 
@@ -142,15 +148,18 @@ def _with_given(corpus: Corpus, vectors: Any, width: int | None = None) -> Corpu
 def _with_encoded(
     corpus: Corpus, keys: Hashes, wanted: NDArray, encoder: Encoder, old: Corpus | None = None
 ) -> Corpus:
-    """The documents at `wanted` are embedded. Others take the embedding of their copy here or in `old`."""
+    """Embed the documents at `wanted`. Others take the embedding of their copy here or in `old`, if any."""
     corpus = replace(corpus, shelf=corpus.shelf.local())
     fresh = encoder.embed(corpus, wanted) if len(wanted) else np.zeros((0, _width(old or corpus)), np.float16)
 
     def embeddings(batch: Batch, places: NDArray) -> tuple[NDArray, Hashes]:
         own, found = keys[places], np.zeros((len(places), fresh.shape[1]), np.float16)
-        if old is not None and (is_known := (twins := old.rows_with(own)) >= 0).any():
-            distinct, copies = np.unique(twins[is_known], return_inverse=True)
-            found[is_known] = old.embeddings(distinct)[copies]
+        if old is not None:
+            twins = old.rows_with(own)
+            is_known = twins >= 0
+            if is_known.any():
+                distinct, copies = np.unique(twins[is_known], return_inverse=True)
+                found[is_known] = old.embeddings(distinct)[copies]
         sources = lookup(keys[wanted], own)
         found[sources >= 0] = fresh[sources[sources >= 0]]
         return found, own
@@ -176,11 +185,12 @@ def _carrying(corpus: Corpus, embeddings: Callable[[Batch, NDArray], tuple[NDArr
 
 
 def _text_keys(batch: Batch) -> Hashes:
-    """A model tells apart texts that have the same words, so only texts that it sees as one share a key."""
+    """Hash each whole text, ignoring only spacing. A model tells apart texts that have the same words."""
     return Utf8.of([" ".join(text.split()) for text in batch.texts()]).hashes()
 
 
 def _lacks_embedding(batch: Batch) -> NDArray[np.bool_]:
+    """Mark the documents that could have an embedding but have none."""
     lacks: NDArray = ~np.asarray(batch.embeddings().any(axis=1))
     if lacks.any():  # A blank text never has one.
         lacks[lacks] = [bool(text.strip()) for text in batch.only(np.flatnonzero(lacks)).texts()]

@@ -20,21 +20,25 @@ from wenju.runtime.notices import progress
 if TYPE_CHECKING:
     from wenju.represent.sentence_model import SentenceModel
 
-PASSAGES = 3  # of a long text, spread over it; each costs as much as a short text
+PASSAGES = 3  # a long text is embedded by this many passages; each costs as much as a short text
 _TEXTS_PER_STEP = 500  # an interrupted run keeps the steps that it finished
-# A model is known by what it makes of this text, wherever its files are and whatever device runs it.
+# A model's mark is the start of its embedding of this text. Moving its files does not change that.
 _PROBE = "The river rose overnight, and the ferry stopped. 河水一夜上涨，渡船停航。"
-_MARK_LENGTH, _SAME_MARK = 64, 0.999
+_MARK_LENGTH = 64  # enough numbers to tell models apart
+_SAME_MARK = 0.999  # the least cosine between two marks of one model, which devices round differently
+# The names that Hugging Face accepts: MODEL or OWNER/MODEL.
 _HUB_NAME = re.compile(r"(?!.*(--|\.\.|\.git$))(\w([\w.-]*\w)?/)?\w([\w.-]{0,94}\w)?", re.ASCII)
 
 
 class Encoder:
+    """Embeds texts with the named model. With an `expected_mark`, it refuses any other model."""
+
     def __init__(self, name: str, expected_mark: Sequence[float] = (), expected_name: str = "") -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
         self._expected_mark, self._expected_name = expected_mark, expected_name
 
     def mark(self) -> tuple[float, ...]:
-        """Numbers that tell this model from any other. It must be the expected one, if one is."""
+        """Return numbers that tell this model from any other. It is an error if another mark was expected."""
         mark, expected = self._vectors([_PROBE])[0][:_MARK_LENGTH].astype(np.float64), self._expected_mark
         mark = sparse.unit_rows(mark[None])[0]
         if expected and (len(mark) != len(expected) or mark @ np.array(expected) < _SAME_MARK):
@@ -51,9 +55,8 @@ class Encoder:
         order, parts = np.argsort(rows), []
         for start in range(0, len(rows), _TEXTS_PER_STEP):
             progress(f"Embedding: {start:,} of {len(rows):,}")
-            parts.append(
-                self._vectors(corpus.pick(Batch.texts, rows[order[start : start + _TEXTS_PER_STEP]]))
-            )
+            step = rows[order[start : start + _TEXTS_PER_STEP]]
+            parts.append(self._vectors(corpus.pick(Batch.texts, step)))
         return np.concatenate(parts)[np.argsort(order)]
 
     def embed_query(self, text: str) -> NDArray[np.float16]:
@@ -61,6 +64,7 @@ class Encoder:
         return self._vectors([text])
 
     def _vectors(self, texts: list[str]) -> NDArray[np.float16]:
+        """Each text's embedding, from the cache if it is there."""
         texts = [" ".join(text.split()) for text in texts]
         found = vector_cache.fetch(self._stamp(), texts)
         if missing := [place for place, vector in enumerate(found) if vector is None]:
@@ -72,7 +76,7 @@ class Encoder:
         return np.array(found)
 
     def _encoded(self, texts: list[str]) -> NDArray[np.float16]:
-        """The mean over each text's passages; zeros for a blank text."""
+        """Run the model. An embedding is the mean of the text's passages at unit length, or 0 if blank."""
         cut = [passages(text, self._model.passage_bytes) for text in texts]
         vectors = sparse.unit_rows(self._model.encode([passage for parts in cut for passage in parts]))
         if not np.isfinite(vectors).all():
@@ -89,7 +93,7 @@ class Encoder:
         return SentenceModel(self.name)
 
     def _stamp(self) -> str:
-        """Changes whenever the model's files do. For a download, it is the folder of its revision."""
+        """The model's name in the cache. It changes with the model's files, or with a download's revision."""
         if (folder := Path(self.name)).is_dir():
             files = sorted((str(path), path.stat()) for path in folder.rglob("*") if path.is_file())
             return cache.fingerprint(ascii((name, s.st_size, s.st_mtime_ns)).encode() for name, s in files)

@@ -23,7 +23,7 @@ def column_of(given: Any) -> str | None:
 
 
 def rows_for(given: Any, corpus: Corpus) -> NDArray:
-    """A row for each document, from an array or a file, which may also have those that --where left out."""
+    """A vector for each document, from an array or a file. It may also hold rows that --where left out."""
     try:
         rows = np.load(given, mmap_mode="r") if _is_file(given) else np.asarray(given)
     except OSError as error:
@@ -46,7 +46,7 @@ def rows_for(given: Any, corpus: Corpus) -> NDArray:
 
 
 def in_column(batch: Batch, column: str, ids: list[str]) -> NDArray:
-    """A cell holds a list of numbers, or such a list as text."""
+    """Read each document's vector from a column. A cell holds a list of numbers, or such a list as text."""
     rows = []
     for document, name in zip(batch.documents(), ids, strict=True):
         if (found := find_column(column, document.fields)) is None:
@@ -67,7 +67,7 @@ def in_column(batch: Batch, column: str, ids: list[str]) -> NDArray:
 
 
 def units(rows: NDArray, ids: list[str]) -> NDArray[np.float16]:
-    """At unit length. Rows that a result has held come back as they are."""
+    """The rows at unit length, in float16. Such rows, as from a result, are not rounded again."""
     if len(faulty := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
         raise InputError(
             f"the vector of document {ids[faulty[0]]} holds a NaN or an infinity: embed it again"
@@ -75,9 +75,9 @@ def units(rows: NDArray, ids: list[str]) -> NDArray[np.float16]:
     wide = rows.astype(np.float64)
     if rows.dtype == np.float16 and np.isin(sparse.squared_lengths(wide).round(2), (0, 1)).all():
         return np.asarray(rows)
-    return sparse.unit_rows(wide * sparse.reciprocal(np.abs(wide).max(axis=1, keepdims=True))).astype(
-        np.float16
-    )
+    # Dividing by the largest value first keeps the squares from overflowing.
+    bounded = wide * sparse.reciprocal(np.abs(wide).max(axis=1, keepdims=True))
+    return sparse.unit_rows(bounded).astype(np.float16)
 
 
 def require_width(width: int, usual: int, name: str) -> None:

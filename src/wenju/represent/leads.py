@@ -25,23 +25,27 @@ from wenju.terms.space import Space, TermCounts, weights_of
 # Both were chosen on news labelled by event.
 LEAD_BONUS = 3
 LEAD_TERMS = 20
-# Terms are weighed as if so many more documents lacked them, or the words of the main story of a small pile
-# would pass for common ones.
+# Terms are weighed as if this many more documents lacked them. Otherwise the words of a small corpus's main
+# story would pass for common ones.
 UNSEEN_DOCUMENTS = 1_000
-# No term counts as commoner than this share, or a story that fills a large pile would have no words left.
+# No term counts as being in more than this share of the documents. Otherwise a story that fills a large
+# corpus would have no weighty words.
 MOST_COMMON = 0.1
 # Where less than this share of a text's words are terms, as in Chinese with a space after each character,
-# those few say little, and its vector is shortened.
+# those few say little, and its vector is scaled down.
 LEAST_TERMS = 0.25
 _KEYS_PER_TALLY = 2_000_000  # bounds the memory of counting terms
 
 
 class Leads(NamedTuple):
-    """Rare words and numbers are kept, since names and figures are what tells one event from the next."""
+    """A corpus's terms and their frequencies, from which the vectors for stories are made.
+
+    Rare words and numbers are kept, since names and figures are what tells one event from the next.
+    """
 
     rules: Rules
-    keys: Hashes  # sorted
-    frequencies: NDArray[np.int32]
+    keys: Hashes  # the terms' keys, sorted
+    frequencies: NDArray[np.int32]  # the number of documents that use each term
     documents: int
 
     @classmethod
@@ -50,7 +54,7 @@ class Leads(NamedTuple):
             settings.stop_words,
             settings.cutter.own_words,
             numbers=True,
-            short_words=False,  # such as those of datelines and page numbers, which lead unrelated texts
+            short_words=False,  # Datelines and page numbers would give unrelated texts the same opening.
             stems=True,
             characters=is_short(corpus),
         )
@@ -64,7 +68,7 @@ class Leads(NamedTuple):
         return cls(rules, keys[order], frequencies[order], len(corpus))
 
     def vectors(self, batch: Batch) -> csr_array:
-        """A term that is not among the keys only adds to its row's length."""
+        """A short row for each document. A term that is not among the keys only adds to its row's length."""
         counts = counts_with_titles(batch)
         terms = TermCounts(counts, self.rules)
         columns = np.searchsorted(self.keys, terms.keys).astype(np.int32)
@@ -88,7 +92,7 @@ class Leads(NamedTuple):
 
 
 def favouring_leads(rows: csr_array) -> csr_array:
-    """In place. A row's entries stand in the order in which the text first uses them."""
+    """Weigh each row's early entries more, in place. Entries must be in order of first use in the text."""
     lengths = np.diff(rows.indptr)
     bonus = 1 + LEAD_BONUS / (1 + (np.arange(lengths.max(initial=0), dtype=np.float32) / LEAD_TERMS) ** 2)
     rows.data *= bonus[np.arange(rows.nnz, dtype=np.int32) - np.repeat(rows.indptr[:-1], lengths)]
@@ -96,7 +100,10 @@ def favouring_leads(rows: csr_array) -> csr_array:
 
 
 def counts_with_titles(batch: Batch) -> Counts:
-    """A row can list a word twice, once for the title; `TermCounts` adds those up."""
+    """Each document's counts, preceded by those of its title if that is not part of the text.
+
+    A row can then list a word twice; `TermCounts` adds those up.
+    """
     counts, titles = batch.counts(), _separate_titles(batch)
     if not any(titles):
         return counts
@@ -107,7 +114,7 @@ def counts_with_titles(batch: Batch) -> Counts:
 
 
 def identities(batch: Batch) -> Hashes:
-    """Documents with the same one have the same vector."""
+    """A hash of each document's words and title. Documents with equal hashes have equal vectors."""
     return batch.keys() ^ Utf8.of(_separate_titles(batch)).hashes()
 
 
@@ -125,6 +132,7 @@ def _frequencies(rules: Rules, batch: Batch) -> tuple[Hashes, NDArray]:
 
 
 def _added_up(tallies: list[tuple[Hashes, NDArray]]) -> tuple[Hashes, NDArray[np.int32]]:
+    """Merge several (keys, frequencies) pairs into one."""
     keys, frequencies = map(np.concatenate, zip(*tallies, strict=True))
     distinct, _, ids = number(keys)
     totals = np.bincount(ids, frequencies, len(distinct)).astype(np.int32)

@@ -8,33 +8,36 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
-from wenju.arrays.hashing import hash_rows, lookup, number
+from wenju.arrays.hashing import lookup
 from wenju.arrays.kernels import Floats, Rows
 from wenju.collection.batch import Batch
 from wenju.collection.corpus import Corpus
 from wenju.neighbors.dense import nearest
 from wenju.neighbors.near import pair_products
 from wenju.represent.landmarks import MOST_LANDMARKS, MOST_NEAR, Landmarks, centred, middle_of
-from wenju.represent.sample import Sample
+from wenju.represent.sample import Sample, distinct_rows
 from wenju.represent.words import Words
 
-_NEIGHBOURS = 10
-_NEAR_IF_WORDS_LEAD = 30  # landmarks of a row; more would outvote its terms
-_GAP_ROWS = 500  # enough to tell a share
-_TERM_DAMPING = 1.0  # a term of one or two embedded texts says less about meaning
-_REPRINT_COSINE = 0.45  # of landmark rows; copies with slightly different vectors have far more
-_FIRST_KEY = (
-    1 << 32
-)  # of the landmarks in the space: above every character, and no likelier a hash than any other
+_NEIGHBOURS = 10  # a text's nearest texts by embedding, which are taken to mean much the same
+_NEAR_IF_WORDS_LEAD = 30  # the most landmarks in a row when words lead; more would outweigh its terms
+_GAP_ROWS = 500  # enough rows to estimate `Neighbourhood.gap`
+_TERM_DAMPING = 1.0  # added to a term's total, as a term of one or two embedded texts says little of meaning
+_REPRINT_COSINE = 0.45  # the least cosine of two reprints' landmark rows; true copies have far more
+# The landmarks' keys count up from here. That is above every character's key, and a term's hash is no
+# likelier to fall here than anywhere else.
+_FIRST_KEY = 1 << 32
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mixed(Words):
-    """From `first_landmark` on, the space has a column and a weight for each landmark."""
+    """The `Representation` of texts by words and meaning.
+
+    From `first_landmark` on, the space has a column and a weight for each landmark.
+    """
 
     landmarks: Landmarks
     first_landmark: int
-    share: float  # of a row's squared length that is its meaning
+    share: float  # the share of a row's squared length that its landmarks take
 
     def vectors(self, batch: Batch) -> csr_array:
         return self.joined(super().vectors(batch), self.landmarks.rows(batch.embeddings()))
@@ -43,7 +46,9 @@ class Mixed(Words):
         return self.joined(super().vectors_at(corpus, rows), self.landmarks.rows(corpus.embeddings(rows)))
 
     def joined(self, by_words: csr_array, by_meaning: csr_array) -> csr_array:
-        """A document without an embedding goes by its words alone."""
+        """Put the rows of terms and of landmarks side by side. A document without an embedding has terms
+        only.
+        """
         lengths = np.sqrt(sparse.squared_lengths(by_meaning))
         weights = self.space.weights[self.first_landmark :][: len(self.landmarks)]
         shares = self.share * (lengths > 0)
@@ -67,9 +72,9 @@ class Mixed(Words):
 class Neighbourhood(NamedTuple):
     """Which of a sample's first embedded documents mean much the same."""
 
-    rows: NDArray  # in the sample
-    points: Floats
-    pairs: tuple[NDArray, NDArray]  # of rows: each with each of its nearest
+    rows: NDArray  # their rows in the sample
+    points: Floats  # their embeddings, centred
+    pairs: tuple[NDArray, NDArray]  # rows in the sample, pairing each document with each of its nearest
 
     @classmethod
     def of(cls, embeddings: NDArray) -> "Neighbourhood":
@@ -93,10 +98,12 @@ class Neighbourhood(NamedTuple):
 
 @dataclass
 class MixedSample(Sample):
+    """A sample whose `vectors` join words and meaning. It also keeps the two parts."""
+
     mixed: Mixed
     by_words: csr_array
     by_meaning: csr_array
-    judge: Neighbourhood | None  # of fits by words, if the words are to lead
+    judge: Neighbourhood | None  # if words lead, this chooses among the fits by words
 
     @classmethod
     def of(
@@ -110,10 +117,9 @@ class MixedSample(Sample):
         by_words, by_meaning = sample.vectors, landmarks.rows(embeddings)
         to_learn = by_meaning if judge else by_meaning + _guessed(by_words, embeddings, landmarks)
         vectors = sparse.unit_rows(mixed.joined(sparse.widened(by_words, mixed.width), to_learn))
-        _, firsts, ids = number(hash_rows(vectors))
-        distinct = firsts[np.diff(vectors.indptr)[firsts] > 0]
-        plain = sample.rows, sample.counts, sample.terms, space, vectors, distinct, firsts[ids]
-        return cls(*plain, mixed, by_words, by_meaning, judge)
+        distinct, same_as = distinct_rows(vectors)
+        shared = sample.rows, sample.counts, sample.terms, space, vectors, distinct, same_as
+        return cls(*shared, mixed, by_words, by_meaning, judge)
 
     def reweigh(self, words: Words) -> Words:
         mixed = replace(self.mixed, space=words.space, too_common=words.too_common)
@@ -121,16 +127,16 @@ class MixedSample(Sample):
         return mixed
 
     def originals(self) -> NDArray:
-        """Texts with the same words are no reprints if their vectors differ much."""
+        """As for any sample, but texts with the same words are not reprints if their meanings differ much."""
         kept, rows = super().originals(), sparse.unit_rows(self.by_meaning)
         is_apart = sparse.squared_lengths(rows - rows[kept]) > 2 * (1 - _REPRINT_COSINE)
         return np.where(is_apart, np.arange(len(kept)), kept)
 
 
 def _guessed(by_words: csr_array, embeddings: NDArray, landmarks: Landmarks) -> csr_array:
-    """Rows of landmarks for the documents without an embedding, from those with one that use their terms.
+    """Guess landmark rows for the documents without an embedding, from embedded ones with the same terms.
 
-    Learning from their words alone would split a pile by language after all.
+    If they were clustered by their words alone, a corpus in two languages would split by language.
     """
     lacks = ~embeddings.any(axis=1)
     if not lacks.any():

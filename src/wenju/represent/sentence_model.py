@@ -1,6 +1,7 @@
-"""All that wenju asks of sentence-transformers and torch, which take seconds to import."""
+"""The calls to sentence-transformers and torch. They take seconds to import, so this is imported late."""
 
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,11 +19,11 @@ from wenju.runtime import threads
 from wenju.runtime.errors import InputError
 from wenju.runtime.notices import notice, progress
 
-_BYTES_PER_TOKEN = 4  # in English and in Chinese alike
-_MOST_TOKENS = 256  # of a passage; a model that reads more takes far longer over it
-_TOKENS_PER_BATCH = 768  # on a processor, whose cache a larger batch would outgrow
+_BYTES_PER_TOKEN = 4  # a token is about this many bytes of UTF-8, in English and in Chinese alike
+_MOST_TOKENS = 256  # the longest passage; a model that can read more takes far longer over it
+_TOKENS_PER_BATCH = 768  # on a CPU, a larger batch would outgrow the cache
 _TEXTS_PER_GPU_BATCH = 64
-_SECONDS_PER_LOOK = 0.5
+_SECONDS_PER_LOOK = 0.5  # how often a download's progress is checked
 
 
 class SentenceModel:
@@ -33,7 +34,7 @@ class SentenceModel:
         self.passage_bytes = _BYTES_PER_TOKEN * min(self._model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
-        """On a processor, each of wenju's threads runs batches of its own, which need no padding."""
+        """Embed the texts. On a CPU, each thread runs batches of equal length, which need no padding."""
         model = self._model
         if model.device.type != "cpu":
             vectors = model.encode(texts, batch_size=_TEXTS_PER_GPU_BATCH, show_progress_bar=False)
@@ -57,15 +58,15 @@ class SentenceModel:
 
 
 def _of_equal_length(lengths: NDArray) -> Iterator[NDArray]:
+    """Yield the places of texts in batches, each of one length in tokens, longest first."""
     for length in np.unique(lengths)[::-1]:
         places = np.flatnonzero(lengths == length)
-        yield from np.array_split(
-            places, min(len(places), -(-len(places) * max(length, 1) // _TOKENS_PER_BATCH))
-        )
+        batches = math.ceil(len(places) * max(length, 1) / _TOKENS_PER_BATCH)
+        yield from np.array_split(places, min(len(places), batches))
 
 
 def _loaded(name: str) -> SentenceTransformer:
-    """A model that is on this machine is loaded without the network. Its own code is never run."""
+    """Load the model, using the network only if it is not on this machine. Its own code is never run."""
     try:
         try:
             return SentenceTransformer(name, local_files_only=True, trust_remote_code=False)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wenju.runtime import cache
 
-MOST_BYTES = 256 << 20  # of embeddings; the oldest go first
+MOST_BYTES = 256 << 20  # past this size, the oldest embeddings are deleted
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -29,7 +29,7 @@ def fetch(model: str, texts: Sequence[str]) -> list[NDArray | None]:
         query = "SELECT vector FROM embeddings WHERE key = ?"
         rows = (database.execute(query, [_key(model, text)]).fetchone() for text in texts)
         return [row and np.frombuffer(row[0], np.float16) for row in rows]
-    return [None] * len(texts)
+    return [None] * len(texts)  # This is reached if the database failed.
 
 
 def store(model: str, texts: Sequence[str], vectors: NDArray[np.float16]) -> None:
@@ -44,7 +44,10 @@ def store(model: str, texts: Sequence[str], vectors: NDArray[np.float16]) -> Non
 
 @contextmanager
 def _opened() -> Iterator[sqlite3.Connection]:
-    """One transaction. If the cache cannot be opened, an empty one in memory stands in."""
+    """Open the cache for one transaction. A database error ends the block quietly.
+
+    If the file cannot be opened, an empty database in memory stands in. A damaged file is deleted.
+    """
     path = folder() / "1.sqlite"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

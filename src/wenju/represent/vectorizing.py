@@ -22,7 +22,7 @@ class _Vectors(NamedTuple):
 
 
 class Vectors(_Vectors):
-    """It unpacks as the three above."""
+    """A matrix of documents by terms. It unpacks as (matrix, vocabulary, ids)."""
 
     frame_index: FrameIndex | None = None
 
@@ -37,10 +37,8 @@ class Vectors(_Vectors):
 
 
 def vectors_of(corpus: Corpus, settings: Settings) -> Vectors:
-    counts, rules = (
-        corpus.counts(np.arange(len(corpus))),
-        Rules(settings.stop_words, settings.cutter.own_words),
-    )
+    counts = corpus.counts(np.arange(len(corpus)))
+    rules = Rules(settings.stop_words, settings.cutter.own_words)
     min_df = 1 if settings.min_df is None else settings.min_df
     space, terms = fit_space(counts, rules, settings.weighting, min_df, settings.max_df)
     vectors = Vectors(plain_matrix(terms, space), terms.spellings(space.keys), corpus.ids)
@@ -51,6 +49,7 @@ def vectors_of(corpus: Corpus, settings: Settings) -> Vectors:
 def fit_space(
     counts: Counts, rules: Rules, weighting: str, min_df: int, max_df: float
 ) -> tuple[Space, TermCounts]:
+    """Choose and weigh the terms of these counts. It is an error if none is left."""
     terms = TermCounts(counts, rules)
     space = terms.space(weighting, min_df, max_df)
     if not len(space.keys):
@@ -59,5 +58,5 @@ def fit_space(
 
 
 def plain_matrix(terms: TermCounts, space: Space) -> csr_array:
-    """Counts under `tf`, unit rows under `tfidf`."""
+    """The documents' rows: raw counts under `tf`, and unit rows under `tfidf`."""
     return terms.vectors(space, unit=space.weighting == "tfidf")

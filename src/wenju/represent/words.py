@@ -19,16 +19,18 @@ from wenju.settings import Settings
 from wenju.terms.rules import Rules, is_character
 from wenju.terms.space import CHARACTER_WEIGHT, Space, TermCounts
 
-_LEAST_SHARE = (
-    0.5  # of a typical member's cosine; with less, a small centre takes texts that merely fit nothing
-)
-_MUCH_ALIKE = 0.25  # a cosine that only texts on one matter reach
+# A taught centre takes a text that scores this share of its typical member's cosine. With less, a small
+# centre would take texts that merely fit nothing else.
+_LEAST_SHARE = 0.5
+_MUCH_ALIKE = 0.25  # only texts on one matter reach this cosine, so no centre needs to ask for more
 
 
 @dataclass(frozen=True)
 class Words:
+    """The `Representation` of texts by their terms. A score is a cosine."""
+
     space: Space
-    is_classic: bool = False  # a centre is the plain mean of its members
+    is_classic: bool = False  # whether a centre is the plain mean of its members, as under --method classic
     too_common: Hashes = field(default_factory=lambda: np.zeros(0, np.int64))  # terms that --max-df shut out
 
     unrelated = 0.0
@@ -41,6 +43,7 @@ class Words:
         return self.space.vectors(batch.counts())
 
     def vectors_at(self, corpus: Corpus, rows: NDArray) -> csr_array:
+        """The vectors of the corpus's documents at these rows."""
         return self.space.vectors(corpus.counts(rows))
 
     def centres(self, sums: csr_array, sizes: NDArray) -> Floats:
@@ -49,7 +52,8 @@ class Words:
         return topics.freeze(sums)
 
     def sums_for(self, centres: Floats, lengths: NDArray) -> csr_array:
-        """Sums that give these unit centres. `lengths` says how long each was before it was made unit."""
+        """Sums that give these unit centres. `lengths` says about how long each was before scaling."""
+        # Scaling by a power of two causes no rounding error.
         stretched = sparse.scaled(csr_array(centres.astype(np.float32)), 2 ** np.round(np.log2(lengths)))
         return stretched if self.is_classic else stretched.power(1 / topics.CENTRE_POWER)
 
@@ -65,28 +69,29 @@ class Words:
     def least_score(self, vectors: csr_array) -> float:
         together = np.zeros(vectors.shape[0], np.int32)
         scores = topics.held_out_scores(vectors, together, sparse.group_sums(vectors, together, 1))
-        # The fewer the documents, the less they say of what else belongs with them.
+        # A few documents say little about what else belongs with them, so their lower limit is higher.
         return float(np.clip(_LEAST_SHARE * np.median(scores), _MUCH_ALIKE / len(scores) ** 0.5, _MUCH_ALIKE))
 
     def why_unrelated(self, batch: Batch) -> list[int]:
         counts = batch.counts()
         has_terms = counts.matrix @ (np.diff(self.space.rules.terms(counts.words.folded).starts) > 0)
-        return [
-            Why.UNKNOWN_TERMS if terms else Why.NO_TERMS if text.strip() else Why.BLANK
-            for terms, text in zip(has_terms, batch.texts(), strict=True)
-        ]
+        reasons: list[int] = []
+        for terms, text in zip(has_terms, batch.texts(), strict=True):
+            if terms:
+                reasons.append(Why.UNKNOWN_TERMS)
+            else:
+                reasons.append(Why.NO_TERMS if text.strip() else Why.BLANK)
+        return reasons
 
     def extended(self, corpus: Corpus, rows: NDArray, settings: Settings) -> "Words":
-        """New terms get the weight of rare ones, which they already had in the length of a vector."""
+        """Add the documents' new terms, with the weight that unknown terms have in a vector's length."""
         space, rows = self.space, corpus.distinct(rows)[:MOST_DOCUMENTS]
         terms = TermCounts(corpus.counts(rows), space.rules)
         is_known = lookup(np.concatenate([space.keys, self.too_common]), terms.keys) >= 0
-        keys = np.sort(
-            terms.keys[~is_known & (terms.frequencies >= least_frequencies(len(rows), settings)[0])]
-        )
-        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * (
-            space.unknown_weight or space.weights.max()
-        )
+        is_frequent = terms.frequencies >= least_frequencies(len(rows), settings)[0]
+        keys = np.sort(terms.keys[~is_known & is_frequent])
+        rare_weight = space.unknown_weight or space.weights.max()
+        weights = np.where(is_character(keys), CHARACTER_WEIGHT, 1) * rare_weight
         keys, weights = np.append(space.keys, keys), np.append(space.weights, weights)
         return replace(self, space=replace(space, keys=keys, weights=weights.astype(np.float32)))
 
