@@ -270,6 +270,21 @@ def test_nothing_is_embedded_twice(models, tmp_path):
     assert "one more" in asked and not set(asked) & set(texts)
 
 
+def test_boilerplate_is_not_embedded(models, tmp_path):
+    model, _, asked = models
+    advert = "\nSubscribe to our weekly newsletter today and get ten percent off any kitchen appliance."
+    texts, labels, _ = pile()
+    texts = [f"{text} {other}" for text, other in zip(texts, pile(seed=1)[0], strict=True)]
+    result = wenju.cluster([text + advert * (n % 2) for n, text in enumerate(texts)], 3, model=model)
+    assert groups(result.labels) == groups(labels)
+    result.save(tmp_path / "out")
+    added, query = pile(1, 2, seed=9)[0]
+    result.add([added + advert])
+    wenju.similar(tmp_path / "out", text=query + advert)
+    assert {texts[1], added, query} <= set(asked)
+    assert not any("newsletter" in text for text in asked)
+
+
 def test_the_cache_is_bounded(models, monkeypatch):
     monkeypatch.setattr(vector_cache, "MOST_BYTES", 3 * 8)
     vector_cache.store("m", list("abcde"), np.ones((5, 4), np.float16))

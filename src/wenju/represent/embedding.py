@@ -193,5 +193,5 @@ def _lacks_embedding(batch: Batch) -> NDArray[np.bool_]:
     """Mark the documents that could have an embedding but have none."""
     lacks: NDArray = ~np.asarray(batch.embeddings().any(axis=1))
     if lacks.any():  # A blank text never has one.
-        lacks[lacks] = [bool(text.strip()) for text in batch.only(np.flatnonzero(lacks)).texts()]
+        lacks[lacks] = [bool(text.strip()) for text in batch.only(np.flatnonzero(lacks)).subjects()]
     return lacks

@@ -50,13 +50,13 @@ class Encoder:
         return tuple(mark.round(5).tolist())
 
     def embed(self, corpus: Corpus, rows: NDArray) -> NDArray[np.float16]:
-        """The embeddings of these distinct documents, in their order."""
+        """The embeddings of these distinct documents, without their boilerplate, in the order of `rows`."""
         self.mark()
         order, parts = np.argsort(rows), []
         for start in range(0, len(rows), _TEXTS_PER_STEP):
             progress(f"Embedding: {start:,} of {len(rows):,}")
             step = rows[order[start : start + _TEXTS_PER_STEP]]
-            parts.append(self._vectors(corpus.pick(Batch.texts, step)))
+            parts.append(self._vectors(corpus.pick(Batch.subjects, step)))
         return np.concatenate(parts)[np.argsort(order)]
 
     def embed_query(self, text: str) -> NDArray[np.float16]:

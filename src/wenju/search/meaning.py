@@ -53,7 +53,7 @@ class MeaningFinder(Finder):
         if len(query.own):
             vector = self.corpus.embeddings(query.own)
         elif self._settings.model is not None:
-            vector = self._encoder.embed_query(query.text)
+            vector = self._encoder.embed_query(self.corpus.counter.subjects([query.text])[0])
         else:
             notice("The query has no vector like yours, so it is matched by its words alone.")
             return super()._like(query, n)
