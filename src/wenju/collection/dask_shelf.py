@@ -1,9 +1,11 @@
 """A shelf whose batches are kept by Dask workers.
 
-Each part is the result of a task, so Dask rebuilds whatever a worker loses. A large file is divided into
-stripes: each of n workers parses all of it, but counts and keeps only every nth batch. Parsing is the
-smaller part of the work. And since no reader starts in the middle of a file, the ids, notices and errors
-are those of a local read, whatever the quoting, encoding or compression.
+Each part is the result of a task, so Dask rebuilds whatever a worker loses.
+
+A large file is divided into stripes: each of n workers parses all of it, but counts and keeps only every
+nth batch. That spreads the counting, the memory and all later passes, though not the parsing. Since no
+reader starts in the middle of a file, the ids, notices and errors are those of a local read, whatever the
+quoting, encoding or compression.
 """
 
 import logging

@@ -93,7 +93,7 @@ def name_unpacked(name: str) -> str:
 
 
 def is_quick_to_parse(name: str) -> bool:
-    """Whether parsing such a file usually costs less than counting its words, to judge by its name."""
+    """Whether parsing such a file usually costs no more than counting its words, judging by its name."""
     return kind_by_name(name_unpacked(name)) in _QUICK_TO_PARSE
 
 
