@@ -16,7 +16,7 @@ from wenju.collection.files import Saved
 class Event(NamedTuple):
     """One edit, discovery or addition."""
 
-    line: str  # what was done, in words
+    line: str  # what was done, in words that also tell this event from a different one
     name: str  # random, and the name of its undo record's file
     undo: bytes | Saved | None  # None if the event was inherited from another result, and cannot be undone
 
