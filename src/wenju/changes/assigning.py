@@ -68,7 +68,7 @@ def stream(trained: Collection, inputs: Any, given: Settings) -> Iterator[Assign
         yield from assignments(replace(trained, corpus=corpus, assignments=method.place(trained, corpus)))
         return
     place, counter = method.placer(trained), trained.corpus.counter
-    warn_if_tokenizer_changed(trained)
+    _warn_if_tokenizer_changed(trained)
 
     def placed(chunk: Chunk) -> tuple[Chunk, Assignments, list[str]]:
         batch = Batch(counter.arrays(chunk.documents), counter)
@@ -97,7 +97,7 @@ def read_more(
     """
     settings, counter = collection.settings, collection.corpus.counter
     if not collection.is_table:
-        warn_if_tokenizer_changed(collection)
+        _warn_if_tokenizer_changed(collection)
         inputs, options = saved_inputs.opened(inputs, _with_usual_columns(options, settings), may_be_empty)
         read = reading.read(inputs, options, counter, scheduler, may_be_empty=may_be_empty)
         embedded = embedded_like(read.corpus, collection, asked, saved_inputs.lone_source(inputs))
@@ -119,7 +119,7 @@ def read_more(
     return reading.read_rows(table, source, counter)
 
 
-def warn_if_tokenizer_changed(collection: Collection) -> None:
+def _warn_if_tokenizer_changed(collection: Collection) -> None:
     if collection.tokenizer_fingerprint != collection.settings.cutter.fingerprint():
         notice("The installed dictionary has changed since this result was made; some words may be cut anew.")
 

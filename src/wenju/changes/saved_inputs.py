@@ -111,13 +111,13 @@ def lone_result(inputs: Any) -> Collection | None:
 
 
 def read_texts(
-    inputs: Any, settings: Settings, scheduler: Any = None, counts_words: bool = True, whole: bool = False
+    inputs: Any, settings: Settings, counts_words: bool = True, whole: bool = False
 ) -> tuple[Corpus, Settings]:
-    """Read a new result's corpus. Also return the settings, to which saved results add their word lists.
+    """Read a new corpus. Also return the settings, to which saved results add their word lists.
 
     With `whole`, and for the textbook method, marks and boilerplate are counted like any other words.
     """
-    return _read_opened(*opened(inputs, settings.reading), settings, scheduler, counts_words, whole)
+    return _read(inputs, settings, None, counts_words, whole)[:2]
 
 
 def read_with_meaning(
@@ -127,9 +127,8 @@ def read_with_meaning(
 
     With `most`, a model embeds only a sample of that many documents.
     """
-    inputs, options = opened(inputs, settings.reading)
-    corpus, settings = _read_opened(inputs, options, settings, scheduler, True)
-    return embedding.embedded(corpus, settings, most, lone_source(inputs))
+    corpus, settings, source = _read(inputs, settings, scheduler, counts_words=True, whole=False)
+    return embedding.embedded(corpus, settings, most, source)
 
 
 def lone_source(inputs: Any) -> embedding.Source | None:
@@ -139,21 +138,15 @@ def lone_source(inputs: Any) -> embedding.Source | None:
     return embedding.Source(items[0].collection, items[0].rows) if is_lone else None
 
 
-def _read_opened(
-    inputs: Any,
-    options: ReadOptions,
-    settings: Settings,
-    scheduler: Any,
-    counts_words: bool,
-    whole: bool = False,
-) -> tuple[Corpus, Settings]:
-    for saved in results_in(inputs):
+def _read(
+    inputs: Any, settings: Settings, scheduler: Any, counts_words: bool, whole: bool
+) -> tuple[Corpus, Settings, embedding.Source | None]:
+    inputs, options = opened(inputs, settings.reading)
+    for saved in _results_in(inputs):
         settings = _with_words_of(saved.of_texts().settings, settings)
-    is_whole = whole or not counts_words or settings.method == "classic"
-    counter = Counter(
-        settings.cutter, counts_words=counts_words, boilerplate=None if is_whole else Boilerplate()
-    )
-    return reading.read_collection(inputs, options, counter, scheduler), settings
+    boilerplate = None if whole or not counts_words or settings.method == "classic" else Boilerplate()
+    counter = Counter(settings.cutter, counts_words=counts_words, boilerplate=boilerplate)
+    return reading.read_collection(inputs, options, counter, scheduler), settings, lone_source(inputs)
 
 
 def read_against(inputs: Any, corpus: Corpus, settings: Settings) -> Corpus | None:
@@ -172,7 +165,7 @@ def read_numbers(
 ) -> NumberTable:
     """A table of numbers from any input. A saved table is read by the columns that it was clustered by."""
     inputs, options = opened(source, settings.reading, may_be_empty)
-    if not results_in(inputs):
+    if not _results_in(inputs):
         how = settings.columns, settings.encoding, settings.id_column, conditions.parse(options.where)
         return read_table(source, *how, may_be_empty, usual_id_column)
     (saved,) = inputs
@@ -193,7 +186,7 @@ def holds_result(inputs: Any) -> bool:
     return isinstance(inputs, Collection) or any(map(folder.is_result, reading.paths_in(inputs)))
 
 
-def results_in(inputs: Any) -> list[Collection]:
+def _results_in(inputs: Any) -> list[Collection]:
     return [item.collection for item in reading.paths_in(inputs) if isinstance(item, SavedDocuments)]
 
 
