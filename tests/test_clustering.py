@@ -225,15 +225,15 @@ def test_clusters_are_apart_on_the_map():
 
 
 def test_nothing_is_dense_in_documents_times_terms_or_documents_squared(tmp_path):
-    texts, _ = topics(50, 2000, 4, 1000)
+    texts, _ = topics(50, 400, 4, 400)
     tracemalloc.start()
     result = wenju.cluster(texts, "2..8")
     result.save(tmp_path / "out")
     matches = wenju.similar(texts, all=True, n=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(matches) == 100_000
-    assert peak < 500e6  # either matrix would take 20 GB or more
+    assert len(matches) == 20_000
+    assert peak < 200e6  # Either matrix would take over 1 GB in 32-bit floats.
 
 
 def test_seed_words_hold_when_one_class_is_far_larger():

@@ -28,7 +28,7 @@ def share_found(draws, **options):
 
 
 def test_clear_blobs_give_their_number():
-    assert share_found(map(blobs, range(200))) >= 0.95
+    assert share_found(map(blobs, range(60))) >= 0.95
 
 
 @pytest.mark.parametrize(

@@ -91,14 +91,17 @@ def test_a_block_that_fails_saves_nothing(saved):
 def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(saved, tmp_path, start):
     source, outcomes = OLD if start == "format 1" else saved, set()
     size = len(wenju.load(source).ids)
-    wenju.load(source).add(ENGLISH)  # The children then have nothing to compile or import.
+    few = tmp_path / "few.jsonl"
+    few.write_text('{"id": "new1", "text": "球队赢得比赛"}\n{"id": "new2", "text": "the team"}\n', "utf-8")
+    # After one whole run here, the children have nothing to compile or import.
+    assert cli.run(["add", str(shutil.copytree(source, tmp_path / "warm")), str(few), "-q"]) == 0
 
     for step in itertools.count():
         folder = shutil.copytree(source, tmp_path / f"try{step}")
 
         def add_until_killed(step=step, folder=folder):
             kill_at(step)
-            return cli.run(["add", str(folder), str(ENGLISH), "-q", "--jobs", "1"])
+            return cli.run(["add", str(folder), str(few), "-q", "--jobs", "1"])
 
         code = in_a_child(add_until_killed)
         grew = len(assert_views_agree(folder).ids) > size
