@@ -17,7 +17,7 @@ import zstandard
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-_OPENING_BYTES, _FRAME_BYTES = 1 << 18, 1 << 15
+_OPENING_BYTES, _FRAME_BYTES = 1 << 18, 1 << 15  # part of the format
 _LEVEL = 2  # the next level saves 5% of Chinese text, and takes 70% longer
 
 
@@ -26,6 +26,7 @@ def pack(value: Any) -> bytes:
     size = 0
 
     def stand_in(inner: Any) -> Any:
+        """What the JSON holds in place of a value that it cannot. An array's frames are put aside."""
         nonlocal size
         if isinstance(inner, tuple):
             return list(inner)
@@ -70,12 +71,12 @@ class Pack:
     def part(self, name: str, starts: NDArray, ends: NDArray) -> NDArray:
         """An array of bytes in which only these spans are sure to be filled in."""
         stand_in = self.outline[name]["$array"]
+        # Frame 0 is the opening, which is always filled in.
         first, last = ((places - _OPENING_BYTES) // _FRAME_BYTES + 1 for places in (starts, ends - 1))
         size = len(stand_in[2]) + 1
-        open_spans = np.bincount(first.clip(1), minlength=size) - np.bincount(
-            (last + 1).clip(1), minlength=size
-        )
-        return self._array(stand_in, np.flatnonzero(np.cumsum(open_spans) > 0).tolist())
+        opened = np.bincount(first.clip(1), minlength=size)
+        closed = np.bincount((last + 1).clip(1), minlength=size)
+        return self._array(stand_in, np.flatnonzero(np.cumsum(opened - closed) > 0).tolist())
 
     def filled(self, outline: Any) -> Any:
         """This piece of the outline with its arrays in place. Only dicts are searched for them."""
@@ -93,15 +94,11 @@ class Pack:
         array, opening = np.zeros(shape, dtype), self._decompress(self._content[bounds[0] : bounds[1]])
         data = array.reshape(-1).view(np.uint8).data
         data[: len(opening)] = opening
-        decompress = (
-            zstandard.ZstdDecompressor(_dictionary(opening)).decompress if frames else self._decompress
-        )
+        if frames:
+            decompress = zstandard.ZstdDecompressor(_dictionary(opening)).decompress
         for frame in frames:
-            start, content = (
-                _OPENING_BYTES + (frame - 1) * _FRAME_BYTES,
-                self._content[bounds[frame] : bounds[frame + 1]],
-            )
-            data[start : start + _FRAME_BYTES] = decompress(content)
+            start = _OPENING_BYTES + (frame - 1) * _FRAME_BYTES
+            data[start : start + _FRAME_BYTES] = decompress(self._content[bounds[frame] : bounds[frame + 1]])
         return array
 
 

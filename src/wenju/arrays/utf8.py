@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.arrays import kernels
+from wenju.arrays.hashing import hash_spans
 from wenju.arrays.kernels import Hashes
-from wenju.arrays.sparse import offsets
+from wenju.arrays.sparse import gathered, offsets
+
+_BYTES_PER_CHARACTER = 3  # at most, but for the rare ones past U+FFFF
 
 
 class Utf8(NamedTuple):
@@ -20,7 +22,7 @@ class Utf8(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Utf8":
-        encoded = [text.encode(errors="replace") for text in texts]
+        encoded = [text.encode("utf-8", "replace") for text in texts]
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         return cls.end_to_end(np.frombuffer(bytearray().join(encoded), np.uint8), lengths)
 
@@ -36,13 +38,23 @@ class Utf8(NamedTuple):
     def take(self, rows: NDArray | slice) -> "Utf8":
         return Utf8(self.data, self.starts[rows], self.ends[rows])
 
+    def compact(self) -> "Utf8":
+        """The same texts in an array that holds nothing else."""
+        data, bounds = gathered(self.data, self.starts, self.ends)
+        return Utf8(data, bounds[:-1], bounds[1:])
+
     def texts(self, characters: int | None = None) -> list[str]:
         """The whole texts, or only their first so many characters."""
-        ends = np.minimum(self.ends, self.starts + 3 * characters) if characters else self.ends
+        ends = (
+            np.minimum(self.ends, self.starts + _BYTES_PER_CHARACTER * characters)
+            if characters
+            else self.ends
+        )
         data, spans = self.data.data, zip(self.starts.tolist(), ends.tolist(), strict=True)
         return [str(data[start:end], "utf-8", "ignore")[:characters] for start, end in spans]
 
-    def hashes(self) -> Hashes:
-        hashes = np.empty(len(self.starts), np.int64)
-        kernels.hash_texts(self.data, self.starts, self.ends, hashes)
-        return hashes
+    def hashes(self, prefix: str = "") -> Hashes:
+        """The hash of each text, as if it had this prefix."""
+        if not prefix:
+            return hash_spans(self.data, self.starts, self.ends)
+        return hash_spans(self.data, self.starts, self.ends, Utf8.of([prefix]).hashes()[0])

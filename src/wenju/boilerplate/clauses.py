@@ -21,9 +21,11 @@ _LONGEST_BYLINE = 75  # in weight: 25 Chinese characters
 
 
 class Clauses(NamedTuple):
+    """The clauses of some texts, in order. Each array has an entry for each clause."""
+
     texts: NDArray[np.intp]  # which text each is in
     starts: NDArray[np.int64]  # where in that text it starts
-    keys: Hashes
+    keys: Hashes  # of its letters
     weights: Indexes  # its letters, a Chinese character counting as three
     lines: Indexes  # numbered through all the texts
 
@@ -37,11 +39,19 @@ class Clauses(NamedTuple):
         owners = np.repeat(np.arange(len(texts)), np.diff(np.searchsorted(starts[:size], firsts)))
         return cls(owners, starts[:size] - firsts[owners], keys[:size], weights[:size], lines[:size])
 
+    def take(self, chosen: NDArray) -> "Clauses":
+        return Clauses._make(column[chosen] for column in self)
+
+    @property
+    def opens_text(self) -> NDArray[np.bool_]:
+        return np.diff(self.texts, prepend=-1) > 0
+
     def line_weights(self, chosen: NDArray[np.bool_] | bool = True) -> NDArray:
         """For each clause, the weight of the chosen clauses on its line."""
         return np.bincount(self.lines, self.weights * chosen)[self.lines]
 
     def byline_labels(self) -> NDArray[np.bool_]:
+        """Which clauses are labels such as 来源 at the start of a short line."""
         is_label = np.isin(self.keys, _label_keys()) & (np.diff(self.lines, prepend=-1) > 0)
         return is_label & (self.line_weights() <= _LONGEST_BYLINE) if is_label.any() else is_label
 

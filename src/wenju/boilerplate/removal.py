@@ -2,22 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wenju.arrays.hashing import lookup
+from wenju.arrays.hashing import HashTable
 from wenju.arrays.kernels import Hashes
 from wenju.boilerplate.clauses import Clauses
 from wenju.boilerplate.marks import GAP, without_marks
 
-LEAST_PASSAGE = 36  # in weight: 12 Chinese characters or about 8 words. People repeat less by chance
-_LEAST_LOSS = 0.03  # of a text; less doesn't move its vector, and isn't worth counting it again
+LEAST_PASSAGE = 36  # in weight: 12 Chinese characters or about 8 words. Shorter ones recur by chance
+_LEAST_LOSS = 0.03  # of a text; a smaller loss hardly moves its vector, so it isn't counted again
 
 
 @dataclass(frozen=True, eq=False)
 class Boilerplate:
+    """The clauses that were found to be boilerplate."""
+
     keys: Hashes = field(default_factory=lambda: np.zeros(0, np.int64))  # of its clauses, sorted
+
+    @cached_property
+    def _table(self) -> HashTable:
+        return HashTable(self.keys)
 
     def plus(self, keys: Hashes) -> "Boilerplate":
         return Boilerplate(np.union1d(self.keys, keys))
@@ -33,16 +40,24 @@ class Boilerplate:
         if not len(self.keys):
             return {}
         clauses = Clauses.of(texts)
-        goes = removable(clauses, lookup(self.keys, clauses.keys) >= 0)
-        lost, whole = (np.bincount(clauses.texts, clauses.weights * part, len(texts)) for part in (goes, 1))
+        is_known = self._table.holds(clauses.keys)
+        # Most texts have no known clause, and need no closer look.
+        has_known = np.bincount(clauses.texts[is_known], minlength=len(texts)) > 0
+        clauses, is_known = clauses.take(has_known[clauses.texts]), is_known[has_known[clauses.texts]]
+        goes = removable(clauses, is_known)
+        lost = np.bincount(clauses.texts, clauses.weights * goes, len(texts))
+        whole = np.bincount(clauses.texts, clauses.weights, len(texts))
         matters = lost >= _LEAST_LOSS * whole
-        matters[clauses.texts[goes & (np.diff(clauses.texts, prepend=-1) > 0)]] = True  # for the title
+        matters[clauses.texts[goes & clauses.opens_text]] = True  # However short, it would be the title.
         return without(texts, clauses, goes & (matters & (lost < whole))[clauses.texts])
 
 
 def removable(clauses: Clauses, is_known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Known clauses that make up a line or a passage, and bylines. A short one in a sentence stays."""
-    opens_run = (np.diff(is_known, prepend=False) != 0) | (np.diff(clauses.texts, prepend=-1) > 0)
+    """Which clauses go: known ones that make up a line or a passage, and the lines of known bylines.
+
+    A short known clause inside a sentence stays.
+    """
+    opens_run = (np.diff(is_known, prepend=False) != 0) | clauses.opens_text
     runs = np.cumsum(opens_run)
     in_passage = is_known & (np.bincount(runs, clauses.weights)[runs] >= LEAST_PASSAGE)
     in_byline = clauses.line_weights(is_known & clauses.byline_labels()) > 0
@@ -50,10 +65,11 @@ def removable(clauses: Clauses, is_known: NDArray[np.bool_]) -> NDArray[np.bool_
 
 
 def without(texts: Sequence[str], clauses: Clauses, goes: NDArray[np.bool_]) -> dict[int, str]:
-    """Each text that loses clauses, by its place. A clause takes the punctuation after it along."""
-    is_first = np.diff(clauses.texts, prepend=-1) > 0
+    """What is left of each text that loses clauses, by its place. A clause's punctuation goes with it."""
+    is_first = clauses.opens_text
+    # A turn is a clause at which its text starts or stops being removed.
     turns = np.flatnonzero(np.where(is_first, goes, np.diff(goes, prepend=False)))
-    cuts: dict[int, list[int]] = {}
+    cuts: dict[int, list[int]] = {}  # for each text, the start and end of each stretch that stays
     starts = np.where(is_first, 0, clauses.starts)[turns].tolist()
     for place, start in zip(clauses.texts[turns].tolist(), starts, strict=True):
         cuts.setdefault(place, [0]).append(start)

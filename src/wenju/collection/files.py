@@ -15,10 +15,11 @@ class Spilled(NamedTuple):
     """A batch's arrays in a temporary folder, which lasts as long as something refers to it."""
 
     path: Path
+    layout: dict[str, bundle.Place]
     folder: Any
 
     def open(self) -> Arrays:
-        return bundle.mapped(self.path)
+        return bundle.mapped(self.path, self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self.open(),)  # The folder goes with this process, so another gets the arrays.

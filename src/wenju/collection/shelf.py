@@ -19,7 +19,7 @@ from wenju.runtime import threads
 from wenju.runtime.errors import InputError
 from wenju.sources import Share
 
-MEMORY_BYTES = 32 << 20
+MEMORY_BYTES = 64 << 20  # of batches; the rest wait on disk, so that a large corpus needs little more memory
 
 
 class OnDisk(Protocol):
@@ -31,11 +31,13 @@ Built = tuple[dict[str, NDArray], Any]  # a batch's arrays, and what the caller 
 
 
 class Shelf(Protocol):
+    """Keeps a corpus's batches, numbered from 0, and runs work on them where they are."""
+
     def fill(self, shares: Iterable[Share], build: Callable[[Chunk], Built]) -> Iterator[Any]:
         """Read the shares, keep the arrays that `build` makes of each chunk, and yield the rest."""
 
     def rebuild(self, build: Callable[[Arrays], Built]) -> Iterator[Any]:
-        """Replace every batch in the same way."""
+        """Replace each batch by the arrays that `build` makes of it, and yield the rest."""
 
     def each(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Iterator[Any]:
         """Yield work(arrays, *arguments[number]) for each numbered batch, in order."""
@@ -59,6 +61,7 @@ class LocalShelf:
         return self.keep(lambda held: build(_opened(held)), old)
 
     def keep(self, build: Callable[[Any], Built], items: Iterable[Any]) -> Iterator[Any]:
+        """As `fill`, but from any items."""
         room = _Room()
 
         def built(item: Any) -> tuple[Held, Any]:
@@ -73,7 +76,7 @@ class LocalShelf:
         return threads.each(lambda number: work(_opened(self.held[number]), *arguments[number]), arguments)
 
     def total(self, work: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> Any:
-        return sum(self.each(work, arguments))
+        return _sum_in_pairs(self.each(work, arguments))
 
     def local(self) -> "LocalShelf":
         return self
@@ -98,13 +101,22 @@ class _Room:
                     self._folder = Path(tempfile.mkdtemp(prefix="wenju-"))
                     weakref.finalize(self, _remove, self._folder, os.getpid())
                 path = self._folder / str(next(self._numbers))
-            with path.open("wb") as file:
-                file.writelines(bundle.pieces(arrays))
+            return Spilled(path, bundle.write(path, arrays), self)
         except OSError as error:
             raise InputError(
                 f"cannot write a temporary file: {error.strerror}; point TMPDIR at a roomier disk"
             ) from None
-        return Spilled(path, self)
+
+
+def _sum_in_pairs(values: Iterable[Any]) -> Any:
+    """Add pairs, then pairs of pairs, and so on. Adding each sparse matrix to the whole sum is far slower."""
+    partial_sums: list[Any] = []
+    for added, value in enumerate(values, 1):
+        partial_sums.append(value)
+        while added % 2 == 0:
+            partial_sums.append(partial_sums.pop() + partial_sums.pop())
+            added //= 2
+    return sum(partial_sums)
 
 
 def _remove(folder: Path, owner: int) -> None:

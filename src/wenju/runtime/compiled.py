@@ -102,7 +102,14 @@ class _Kernel:
         function = self._function
         sources = _fingerprint_of_sources(Path(function.__code__.co_filename).parent)
         bounds_checks = os.environ.get("NUMBA_BOUNDSCHECK", "")
-        parts = (function.__module__, sources, entry.source, bounds_checks, llvmlite.__version__, *_processor())
+        parts = (
+            function.__module__,
+            sources,
+            entry.source,
+            bounds_checks,
+            llvmlite.__version__,
+            *_processor(),
+        )
         return f"{function.__name__}-{cache.fingerprint(part.encode() for part in parts)}.kernel"
 
 
@@ -144,5 +151,9 @@ def _fingerprint_of_sources(package: Path) -> str:
 
 @once
 def _announce_compiling() -> None:
-    later = "it is kept for later runs" if cache.is_writable() else "set WENJU_CACHE to a writable folder to keep it"
+    later = (
+        "it is kept for later runs"
+        if cache.is_writable()
+        else "set WENJU_CACHE to a writable folder to keep it"
+    )
     notice(f"Compiling for this machine the code that no earlier run has needed; {later}.")

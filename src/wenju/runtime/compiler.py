@@ -66,7 +66,9 @@ def _compiled_helper(helper: Callable[..., Any]) -> Any:
 @intrinsic(prefer_literal=True)
 def _array(typing: Any, dtype: Any, layout: Any, address: Any, shape: Any, strides: Any) -> Any:
     """An array over the memory at this address. It stands in for `numba.carray`, which needs the runtime."""
-    kind = numba.types.Array(numba.from_dtype(np.dtype(dtype.literal_value)), len(shape), layout.literal_value)
+    kind = numba.types.Array(
+        numba.from_dtype(np.dtype(dtype.literal_value)), len(shape), layout.literal_value
+    )
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(kind)(context, builder)

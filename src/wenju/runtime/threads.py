@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
@@ -25,7 +25,7 @@ class _Workers(NamedTuple):
 
 
 class _Current(threading.local):
-    """Unset in the pool's own threads, so that work started there runs in line and cannot deadlock."""
+    """A thread's workers. The pool's own threads have none, so work that they start cannot deadlock."""
 
     workers: _Workers | None = None
 
@@ -101,11 +101,32 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
             yield running.popleft().result()
 
 
+def is_parallel() -> bool:
+    """Whether `each` would use several threads here. If not, dividing work up gains nothing."""
+    return _current.workers is not None and _current.workers.jobs > 1
+
+
+def run_all(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The list of `each`. A lone item is worked on in this thread, which is quicker than handing it over."""
+    return [work(items[0])] if len(items) == 1 else list(each(work, items))
+
+
+def alongside(aside: Callable[[], Item], here: Callable[[], Result]) -> tuple[Item, Result]:
+    """The results of two independent calls. The first runs on one of the pool's threads meanwhile."""
+    workers = _current.workers
+    if workers is None or workers.pool is None or workers.jobs == 1:
+        return aside(), here()
+    future = workers.pool.submit(aside)
+    try:
+        result = here()
+    finally:
+        wait([future])  # Whoever cleans up after a fault must not find it still at work.
+    return future.result(), result
+
+
 def over_rows(work: Callable[[int, int], Result], rows: int, step: int) -> list[Result]:
     """Call `work(start, stop)` on each run of `step` rows."""
-    if rows <= step:
-        return [work(0, rows)]
-    return list(each(lambda start: work(start, min(start + step, rows)), range(0, rows, step)))
+    return run_all(lambda start: work(start, min(start + step, rows)), range(0, max(rows, 1), step))
 
 
 def _in_rounds(work: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:

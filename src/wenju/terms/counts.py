@@ -19,6 +19,8 @@ from wenju.tokens.tokenizer import Tokenizer, Tokens
 
 
 class Words(NamedTuple):
+    """Distinct spellings: a hash of each, its folded form and the form in which it was written."""
+
     hashes: Hashes
     folded: Strings
     written: Strings
@@ -34,29 +36,32 @@ class Sequences(NamedTuple):
     ids: Indexes
     firsts: Indexes
     tokens: Indexes  # each one's place among all tokens, spaces and punctuation included
-    keys: Hashes
+    keys: Hashes  # as in Counts
 
 
 class Counts(NamedTuple):
+    """How often some documents use each word. There may be words that none of them uses."""
+
     words: Words
     matrix: csr_array  # (documents, words)
     keys: Hashes  # of each document's content: documents with the same words in the same order share one
 
     def summed(self) -> "Counts":
-        """As one document."""
+        """The counts of all the documents, as if they were one."""
         totals = csr_array(column_sums(self.matrix)[0][None].astype(np.float32))
         return Counts(self.words, totals, self.keys[:1])
 
     def take(self, rows: NDArray) -> "Counts":
-        """These documents, and only their words."""
+        """These documents. If they are few, the words that only the others use are left out."""
         matrix = self.matrix[rows]
+        if 2 * matrix.nnz > self.matrix.nnz:
+            return Counts(self.words, matrix, self.keys[rows])
         used = np.zeros(matrix.shape[1], np.bool_)
         used[matrix.indices] = True
         indices = (np.cumsum(used, dtype=np.int32) - 1)[matrix.indices]
         words = self.words.take(np.flatnonzero(used))
-        return Counts(
-            words, matrix_of(Rows(matrix.indptr, indices, matrix.data), len(words.hashes)), self.keys[rows]
-        )
+        renumbered = matrix_of(Rows(matrix.indptr, indices, matrix.data), len(words.hashes))
+        return Counts(words, renumbered, self.keys[rows])
 
 
 def count(texts: Sequence[str], tokenizer: Tokenizer) -> Counts:
@@ -97,6 +102,7 @@ def tallied(ids: Indexes, firsts: Indexes, columns: int) -> csr_array:
 
 
 def sequences(cut: Tokens) -> Sequences:
+    """The tokens that are words or numbers, numbered by their spelling."""
     text, bounds = cut
     tokens, hashes = np.empty(len(bounds), np.int32), np.empty(len(bounds), np.int64)
     firsts, keys = np.empty(len(text.starts), np.int32), np.empty(len(text.starts) - 1, np.int64)
@@ -112,12 +118,12 @@ def _spelled(text: Folded, hashes: Hashes, starts: NDArray, ends: NDArray) -> Wo
 
 
 def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
-    """The parts' documents over the union of their words; in this `order`, if one is given."""
+    """The parts' documents over the union of their words. With `order`, only those that it lists."""
     distinct, first_seen, ids = number(np.concatenate([part.words.hashes for part in parts]))
     starts = offsets(np.array([len(part.words.hashes) for part in parts]))
-    news = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
-
-    fresh = list(threads.each(lambda n: parts[n].words.take(news[n] - starts[n]), range(len(parts))))
+    # Each word's spelling is taken from the first part that has it.
+    new_in_part = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
+    fresh = threads.run_all(lambda n: parts[n].words.take(new_in_part[n] - starts[n]), range(len(parts)))
     words = _joined(distinct, fresh)
     matrix = stack(
         [rows_of(part.matrix) for part in parts], len(distinct), np.split(ids, starts[1:-1]), order

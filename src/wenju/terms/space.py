@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
-from wenju.arrays.hashing import number, positions
+from wenju.arrays.hashing import HashTable, lookup, number
 from wenju.arrays.kernels import Hashes, Indexes, Rows
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError, require_choice
@@ -18,10 +18,10 @@ from wenju.terms.rules import Rules, Terms, is_character
 from wenju.tokens.characters import visible
 
 WEIGHTINGS = ("tfidf", "tf")
-CHARACTER_WEIGHT = 0.7
+CHARACTER_WEIGHT = 0.7  # beside a word's 1: a character has many meanings, so it says less
 
+# 1 + log(count), for the counts that nearly all terms have.
 _LOGS = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)
-_ENTRIES_PER_TASK = 250_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Space:
     weights: NDArray[np.float32]
     weighting: str = "tfidf"
     unknown_weight: float = 0.0  # what a term outside the vocabulary adds to a vector's length
+
+    @cached_property
+    def columns(self) -> HashTable:
+        """Finds each term's column by its key."""
+        return HashTable(self.keys)
 
     def vectors(self, counts: Counts) -> csr_array:
         return TermCounts(counts, self.rules).vectors(self)
@@ -52,14 +57,15 @@ class TermCounts:
         self.rules = rules
         self.keys, _, ids = number(terms.keys)
         rows = counts.matrix.shape[0]
-        step = _ENTRIES_PER_TASK * rows // (counts.matrix.nnz + 1) + 1
+        step = sparse.rows_per_task(counts.matrix) if threads.is_parallel() else rows + 1
         self.blocks = threads.over_rows(lambda *span: self._project(counts, terms, ids, *span), rows, step)
         self.documents = rows
         self._counts, self._terms, self._ids = counts, terms, ids
 
     def _project(self, counts: Counts, terms: Terms, ids: Indexes, start: int, stop: int) -> Rows:
+        """The term counts of the documents from `start` to `stop`."""
         words = sparse.rows_of(counts.matrix, start, stop)
-        room = np.diff(terms.starts).take(words.indices[words.indptr[0] : words.indptr[-1]]).sum()
+        room = kernels.count_terms(words, terms.starts)
         rows = Rows(np.empty_like(words.indptr), np.empty(room, np.int32), np.empty(room, np.float32))
         place = np.full(len(self.keys), -1, np.int32)
         size = kernels.project(words, Rows(terms.starts, ids, rows.data), place, rows)
@@ -89,22 +95,24 @@ class TermCounts:
     def spellings(self, keys: Hashes) -> list[str]:
         """Each term's commonest spelling in these documents, which must use it."""
         words, uses = self._counts.words, sparse.column_sums(self._counts.matrix)[0]
-        places = positions(keys, self.keys)[self._ids]
-        places, sources = places[places < len(keys)], self._terms.words[places < len(keys)]
+        places = lookup(keys, self.keys)[self._ids]
+        places, sources = places[places >= 0], self._terms.words[places >= 0]
+        # Sorted by term and then by use, each term's commonest word is the last of its run.
         order = np.lexsort((words.hashes[sources], uses[sources], places))
         commonest = sources[order[np.cumsum(np.bincount(places, minlength=len(keys))) - 1]]
         spelled = zip(keys.tolist(), is_character(keys), words.written.take(commonest).texts(), strict=True)
         return [chr(key) if character else visible(word) for key, character, word in spelled]
 
     def vectors(self, space: Space, *, unit: bool = True) -> csr_array:
-        columns = positions(space.keys, self.keys)
-        weights = np.append(space.weights, np.float32(space.unknown_weight)).take(columns, mode="clip")
-        columns[columns >= len(space.keys)] = -1
+        """A row for each document, and a column for each of the space's terms."""
+        columns = space.columns.find(self.keys).astype(np.int32)
+        weights = np.append(space.weights, np.float32(space.unknown_weight))[columns]
         logs = _LOGS if space.weighting == "tfidf" else _LOGS[:0]
 
         def weigh(block: Rows) -> Rows:
-            rows = Rows._make(array.copy() for array in block)
-            size = kernels.weigh(rows, columns, weights, logs, unit)
+            rows = Rows._make(map(np.empty_like, block))
+            size = kernels.weigh(block, columns, weights, logs, unit, rows)
             return Rows(rows.indptr, rows.indices[:size], rows.data[:size])
 
-        return sparse.stack(list(threads.each(weigh, self.blocks)), len(space.keys))
+        blocks, width = threads.run_all(weigh, self.blocks), len(space.keys)
+        return sparse.matrix_of(blocks[0], width) if len(blocks) == 1 else sparse.stack(blocks, width)

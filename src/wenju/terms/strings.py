@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays.hashing import hash_spans
-from wenju.arrays.sparse import offsets
-from wenju.terms import kernels
+from wenju.arrays.sparse import gathered, offsets
 from wenju.tokens import characters
 
 
@@ -27,10 +26,7 @@ class Strings(NamedTuple):
     @classmethod
     def cut(cls, codes: NDArray[np.uint32], first: NDArray, last: NDArray) -> "Strings":
         """The spans codes[first[i]:last[i]]."""
-        starts = offsets(last - first)
-        spans = np.empty(starts[-1], np.uint32)
-        kernels.copy_spans(codes, first.astype(np.int64), starts, spans)
-        return cls(spans, starts)
+        return cls(*gathered(codes, first, last))
 
     @classmethod
     def join(cls, parts: Sequence["Strings"]) -> "Strings":

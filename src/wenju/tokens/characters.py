@@ -19,11 +19,11 @@ INVISIBLE = 1 << 24
 LIGATURE = 1 << 25  # the code then holds up to three ASCII letters, seven bits each
 TRADITIONAL = 1 << 26
 
-# Later planes hold no letters, so the table's last entry stands for them, but for the invisible tags.
+# No code point past the table is a letter. Those that are language tags are invisible.
 TABLE_SIZE = 0x33480
 TAGS = (0xE0000, 0xE1000)
 
-# Joins texts into one array: a space that no dictionary word holds and no wrapped line spans.
+# Stands between texts that are joined into one array. It counts as a space, and no word can span it.
 SEPARATOR = "\x1f"
 
 _RARE_HAN = (
@@ -62,6 +62,7 @@ def visible(text: str) -> str:
 
 
 def folding_table() -> NDArray[np.uint32]:
+    """An entry for each code point below TABLE_SIZE. It is slow to make, so `jieba_tables` caches it."""
     characters = [chr(code) for code in range(TABLE_SIZE)]
     table = np.fromiter(map(_entry, characters), np.uint32, TABLE_SIZE)
     han = np.flatnonzero(((table >> CLASS_SHIFT) & CLASS_MASK) >= RARE_HAN)
@@ -73,7 +74,7 @@ def folding_table() -> NDArray[np.uint32]:
 
 
 def _convertible(codes: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """OpenCC takes UTF-8 without NUL."""
+    """OpenCC cannot take NUL or half a surrogate pair, so each becomes a zero-width space."""
     return np.where((codes == 0) | ((codes >= 0xD800) & (codes < 0xE000)), np.uint32(0x200B), codes)
 
 
@@ -85,6 +86,7 @@ def _converter() -> Any:
 
 
 def _entry(character: str) -> int:
+    """The character's entry in the folding table."""
     code = ord(character)
     category = unicodedata.category(character)
     accent_or_variation = 0x300 <= code < 0x370 or 0xFE00 <= code < 0xFE10
@@ -96,10 +98,11 @@ def _entry(character: str) -> int:
         return ord(" ") | SPACE << CLASS_SHIFT
     plain = unicodedata.normalize("NFKC", character).lower() if category != "So" else character
     bare = "".join(c for c in unicodedata.normalize("NFD", plain) if not 0x300 <= ord(c) < 0x370)
-    if len(bare) == 1 and category != "No":
+    if len(bare) == 1 and category != "No":  # ² and ① would turn into plain digits.
         character = {"’": "'", "・": "·", "‧": "·", "•": "·"}.get(bare, bare)
     elif len(bare) <= 3 and category in ("Ll", "Lu") and bare.isascii() and bare.isalpha():
-        return LIGATURE | LETTER << CLASS_SHIFT | sum(ord(c) << 7 * i for i, c in enumerate(bare))
+        packed_letters = sum(ord(letter) << (7 * place) for place, letter in enumerate(bare))
+        return LIGATURE | LETTER << CLASS_SHIFT | packed_letters
     return ord(character) | _class_of(character) << CLASS_SHIFT
 
 

@@ -21,13 +21,16 @@ class Folded(NamedTuple):
 
 
 def fold(texts: Sequence[str], table: Codes, *, simplify: bool = True) -> Folded:
+    """Join and fold the texts. `table` is that of `characters.folding_table`."""
     raw, starts = characters.join(texts)
     traditional = np.empty(len(texts), np.bool_)
     room = scan_kernels.survey(raw, starts, table, traditional)
     matched = raw
     if simplify and traditional.any():
-        marked = zip(texts, traditional.tolist(), strict=True)
-        matched, _ = characters.join([characters.simplified(text) if mark else text for text, mark in marked])
+        matched = raw.copy()
+        for place in np.flatnonzero(traditional).tolist():
+            simplified = characters.code_points(characters.simplified(texts[place]))
+            matched[starts[place] : starts[place] + len(simplified)] = simplified
     codes, classes, origin = np.empty(room, np.uint32), np.empty(room, np.uint8), np.empty(room + 1, np.int32)
     size = scan_kernels.fold(matched, table, codes, classes, origin)
     origin = origin[: size + 1]

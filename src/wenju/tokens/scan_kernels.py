@@ -28,11 +28,12 @@ NEWLINE, BLANK, HASH, AMPERSAND, APOSTROPHE, PLUS, COMMA, DOT, SLASH, SEMICOLON,
 _NBSP, _WWW, _SCHEME_END = (np.array([*map(ord, text)], np.uint32) for text in ("&nbsp", "www.", "://"))
 _IN_HOST = np.array([chr(code).isalnum() or chr(code) in ".-_+%" for code in range(128)])
 _IN_URL = np.array([chr(code).isalnum() or chr(code) in ".-_+%~:/?#@&=" for code in range(128)])
-_LONGEST_ENTITY = 9
+_LONGEST_ENTITY = 9  # characters before the semicolon, as in &#x1F600;
 
 
 @helper
 def _entry(table: Codes, code: int) -> int:
+    """The folding table's entry for any code point, also one past the table's end."""
     if code < TABLE_SIZE:
         return np.int64(table[code])  # type: ignore[return-value]
     return INVISIBLE if TAGS[0] <= code < TAGS[1] else np.int64(code) | OTHER << CLASS_SHIFT  # type: ignore[return-value]
@@ -44,7 +45,7 @@ def survey(raw: Codes, starts: NDArray[np.int64], table: Codes, traditional: NDA
     size = len(raw)
     for text in range(len(traditional)):
         flags = 0
-        for i in range(starts[text], starts[text + 1]):
+        for i in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
             flags |= _entry(table, raw[i])
         traditional[text] = flags & TRADITIONAL != 0
         if flags & LIGATURE:
@@ -55,26 +56,29 @@ def survey(raw: Codes, starts: NDArray[np.int64], table: Codes, traditional: NDA
 @kernel
 def fold(raw: Codes, table: Codes, codes: Codes, classes: Classes, origin: Positions) -> int:
     """Fill in the folded characters, their classes and their places in `raw`. Returns their number."""
-    size = 0
+    size, is_after_newline = 0, False
     for i in range(len(raw)):
         entry = _entry(table, raw[i])
-        if entry & INVISIBLE:
-            continue
         code, kind = entry & CODE_MASK, (entry >> CLASS_SHIFT) & CLASS_MASK
-        if kind == HAN and size > 1 and codes[size - 1] == NEWLINE and classes[size - 2] == HAN:
-            size -= 1  # Chinese is hard-wrapped anywhere, also inside a word
-        while entry & LIGATURE and code >> 7:
-            codes[size], classes[size], origin[size] = code & 127, kind, i
-            size += 1
-            code >>= 7
-        codes[size], classes[size], origin[size] = code, kind, i
-        size += 1
+        if is_after_newline | (entry & (INVISIBLE | LIGATURE) != 0):  # One test keeps the usual case quick.
+            if entry & INVISIBLE:
+                continue
+            if is_after_newline and kind == HAN and size > 1 and classes[size - 2] == HAN:
+                size -= 1  # Chinese is hard-wrapped anywhere, even inside a word, so the line break goes.
+            while entry & LIGATURE and code >> 7:
+                codes[size], classes[size], origin[size] = code & 127, kind, i
+                size += 1
+                code >>= 7
+        place = np.uint64(size)
+        codes[place], classes[place], origin[place] = code, kind, i
+        size, is_after_newline = size + 1, code == NEWLINE
     origin[size] = len(raw)
     return size
 
 
 @helper
 def _spells(codes: Codes, start: int, word: Codes) -> bool:
+    """Whether the word stands at `start`."""
     matched = 0
     while matched < len(word) and codes[start + matched] == word[matched]:
         matched += 1
@@ -83,7 +87,8 @@ def _spells(codes: Codes, start: int, word: Codes) -> bool:
 
 @helper
 def _run_end(codes: Codes, start: int, allowed: NDArray[np.bool_]) -> int:
-    while codes[start] < 128 and allowed[codes[start]]:
+    """The end of the run of allowed ASCII characters that begins at `start`."""
+    while codes[np.uint64(start)] < 128 and allowed[codes[np.uint64(start)]]:
         start += 1
     return start
 
@@ -117,7 +122,7 @@ def _word_end(codes: Codes, classes: Classes, start: int) -> int:
     """The end of a word (don't, 5G, C++, C#) or a number (3.14, 1,000)."""
     end = start + 1
     while True:
-        while DIGIT <= classes[end] <= LETTER:
+        while DIGIT <= classes[np.uint64(end)] <= LETTER:
             end += 1
         code, before = codes[end], classes[end - 1]
         if code > DOT or code == BLANK or code < HASH:
@@ -129,17 +134,22 @@ def _word_end(codes: Codes, classes: Classes, start: int) -> int:
         elif before == LETTER and code == PLUS and codes[end + 1] == PLUS:
             return end + 2
         else:
-            return end + (code == HASH and end - start == 1 and before == LETTER)
+            is_sharp = code == HASH and end - start == 1 and before == LETTER
+            return end + 1 if is_sharp else end
 
 
 @kernel
 def split_atoms(codes: Codes, classes: Classes, atom_end: Positions) -> None:
-    """Set atom_end[i] where an atom starts; addresses and entities become OTHER."""
+    """For each atom that starts at i, set atom_end[i]. Addresses and HTML entities get the class OTHER."""
     start = host_end = 0
     while start < len(codes):
+        here = np.uint64(start)
+        if classes[here] > LETTER:  # A Chinese character is an atom by itself.
+            atom_end[here] = start = start + 1
+            continue
         end = 0
-        if DIGIT <= classes[start] <= LETTER:
-            if start >= host_end:
+        if classes[here] >= DIGIT:
+            if start >= host_end:  # Otherwise this run was already found to be no address.
                 host_end = _run_end(codes, start, _IN_HOST)
                 if host_end > start:
                     end = _address_end(codes, classes, start, host_end)
@@ -148,7 +158,7 @@ def split_atoms(codes: Codes, classes: Classes, atom_end: Positions) -> None:
         if end:
             for i in range(start, end):
                 classes[i] = OTHER
-        elif DIGIT <= classes[start] <= LETTER:
+        elif classes[here] >= DIGIT:
             end = _word_end(codes, classes, start)
         else:
             end = start + 1

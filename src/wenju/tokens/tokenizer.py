@@ -21,6 +21,7 @@ from wenju.tokens.match_kernels import Trie
 from wenju.tokens.scan_kernels import Codes, Positions
 
 METHODS = ("jieba", "fmm", "bmm", "bimm")
+_LEAST_LOG_PROBABILITY = -100  # the HMM marks what it has never seen with a far lower number
 
 WordSource = str | PathLike[str] | Sequence[str] | None
 
@@ -45,11 +46,12 @@ class Tokenizer:
     def load(
         cls, method: str = "jieba", dictionary: WordSource = None, user_dict: WordSource = None
     ) -> "Tokenizer":
-        """Each dictionary is a file or a list of words."""
+        """Each of the two dictionaries is a file or a list of words."""
         return cls(method, _entries(dictionary), _entries(user_dict))
 
     @property
     def own_words(self) -> tuple[str, ...]:
+        """The words that the user added, without those that a count of 0 removed."""
         return tuple(word for word, count in self.user_words if count != 0)
 
     def knowing(self, words: Sequence[str]) -> "Tokenizer":
@@ -57,9 +59,10 @@ class Tokenizer:
         return replace(self, user_words=self.user_words + _entries(words))
 
     def fingerprint(self) -> str:
-        """Of the installed dictionary and HMM, which a saved result relies on but does not hold."""
+        """Identifies the installed dictionary and HMM, which a saved result relies on but does not hold."""
         jieba = tables()
-        totals = (jieba.word_codes.sum(), jieba.word_counts.sum(), jieba.emission[jieba.emission > -100].size)
+        known_emissions = np.count_nonzero(jieba.emission > _LEAST_LOG_PROBABILITY)
+        totals = (jieba.word_codes.sum(), jieba.word_counts.sum(), known_emissions)
         return "-".join(str(int(total)) for total in totals)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,13 +77,13 @@ class Tokenizer:
         return trie_of(compile_trie(words) if self.dictionary or self.user_words else jieba.nodes, words)
 
     def cut(self, texts: Sequence[str]) -> Tokens:
+        """Fold the texts, join them and cut them into tokens."""
         text, atom_end = atoms(texts)
         size = len(text.codes)
         word_end = np.empty(size, np.int32)
         if self.method == "jieba":
-            match_kernels.best_path(
-                self.trie, text.codes, text.classes, atom_end, word_end, np.zeros((2, 256))
-            )
+            ring = np.zeros((2, match_kernels.RING))
+            match_kernels.best_path(self.trie, text.codes, text.classes, atom_end, word_end, ring)
             match_kernels.join_unknown(self.trie, tables().hmm, text.codes, text.classes, word_end)
         else:
             word_start = np.empty(size + 1, np.int32)
@@ -90,7 +93,7 @@ class Tokenizer:
                 match_kernels.walk_backward(word_start, word_end)
                 if self.method == "bimm":
                     match_kernels.prefer_fewer(forward, word_end)
-        bounds = atom_end
+        bounds = atom_end  # Its memory is free by now, and large enough.
         return Tokens(text, bounds[: match_kernels.follow(word_end, bounds)])
 
     def segment(self, texts: Sequence[str]) -> list[list[str]]:
@@ -118,17 +121,14 @@ def segment(
 def _identity(source: WordSource) -> tuple[Any, ...]:
     """A hashable form of a word list, which changes when its file does."""
     if isinstance(source, str | PathLike):
-        return source, (status := Path(source)).exists() and (
-            status.resolve(),
-            status.stat().st_mtime_ns,
-            status.stat().st_size,
-        )
+        path = Path(source)
+        return source, path.exists() and (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
     return tuple(source or ()), None
 
 
 @lru_cache(maxsize=4)
 def _remembered(method: str, dictionary: tuple[Any, ...], user_dict: tuple[Any, ...]) -> Tokenizer:
-    """So that a loop over `segment` compiles its dictionaries once."""
+    """The tokenizer for these identities. It is remembered, so that a loop over `segment` builds it once."""
     return Tokenizer.load(method, dictionary[0], user_dict[0])
 
 
@@ -136,6 +136,7 @@ def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     """The texts folded and joined, without spaces, punctuation or addresses, and how long each then is."""
     text, atom_end = atoms(texts)
     kept = text.classes >= characters.DIGIT
+    # The four signs lie in this range of codes, which is quicker to look for than each of them.
     marks = np.flatnonzero((text.codes <= ord(".")) & (text.codes >= ord("#")))
     signs = marks[np.isin(text.codes[marks], [*map(ord, "#+-.")])]
     in_word = (atom_end[signs] == 0) & (kept[signs - 1] | kept[signs - 2])
@@ -144,6 +145,7 @@ def letters_and_digits(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
 
 
 def atoms(texts: Sequence[str]) -> tuple[Folded, Positions]:
+    """The texts folded and joined, and at each place where an atom starts, its end. Other places hold 0."""
     text = fold(texts, tables().folding)
     atom_end = np.zeros(len(text.codes) + 1, np.int32)
     scan_kernels.split_atoms(text.codes, text.classes, atom_end)
