@@ -112,7 +112,7 @@ def _corpus(model: Path, placement: dict[str, NDArray], counter: Counter) -> Cor
             paths = [path if isinstance(path, str) else "" for _, _, path, _ in records]
         addresses = [path or f"/{name}" for path, name in zip(paths, ids[span], strict=True)]
         keys, sizes = placement["keys"][span], placement["sizes"][span]
-        listings.append(Listing.of(saved_at, ids[span], keys, sizes, Utf8.of(addresses).hashes()))
+        listings.append(Listing.of(saved_at, Utf8.of(ids[span]), keys, sizes, Utf8.of(addresses).hashes()))
     return Corpus(LocalShelf(held), tuple(listings), counter)
 
 

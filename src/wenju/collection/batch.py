@@ -23,12 +23,19 @@ from wenju.terms.counts import Counts, Words, count, merge
 from wenju.terms.strings import Strings
 from wenju.tokens.tokenizer import Tokenizer
 
+# A batch ends at either limit. Larger ones take more memory, and smaller ones repeat more of their words.
 CHARACTERS = 1_000_000
 DOCUMENTS = 5_000
 
 # Word counts are left out of a saved batch: they would double its size, and are quickly made again.
 _SAVED = ("keys", "text", "text_lengths", "values", "records", "embeddings")
 
+# A batch's arrays, by name:
+#   keys                  each document's key
+#   text, text_lengths    the titles and texts in UTF-8, as `text_arrays` lays them out
+#   records               JSON, with the rest of each document
+#   values, embeddings    a row for each document, in a table of numbers or with a model's vectors
+#   stamp, and those of `_count_arrays`    the word counts, in a batch that has not been saved
 Arrays = dict[str, NDArray] | Pack
 
 
@@ -41,6 +48,7 @@ class Chunk(NamedTuple):
 
 
 def chunks(items: Iterable[Item]) -> Iterator[Chunk]:
+    """Divide what a reader yields into runs of a batch's size."""
     chunk, characters = Chunk([], [], []), 0
     for item in items:
         if isinstance(item, Document):
@@ -66,6 +74,7 @@ class Counter(NamedTuple):
     boilerplate: Boilerplate | None = None  # stays in the text, but is not counted; None counts every word
 
     def cleaned(self, document: Document) -> Document:
+        """A web page without its site's menus and footers, or any other document as it is."""
         if not document.page or not self.page_lines:
             return document
         return document._replace(text=pages.strip(document.text, self.page_lines))
@@ -76,43 +85,45 @@ class Counter(NamedTuple):
 
     @property
     def stamp(self) -> int:
-        """Tells whether a batch was counted without this very boilerplate, which grows with the corpus."""
+        """Identifies the boilerplate, which grows with the corpus. Counts made under another stamp are stale."""
         return 0 if self.boilerplate is None else int(self.boilerplate.keys.sum())
 
     def arrays(self, documents: Sequence[Document]) -> dict[str, NDArray]:
+        """The arrays of a batch that holds these documents."""
         documents = [*map(self.cleaned, documents)] if self.page_lines else documents
         texts = [document.text for document in documents]
-        counted = texts if self.boilerplate is None else [*map(without_marks, texts)]
-        counts = count(counted if self.counts_words else [""] * len(texts), self.tokenizer)
+        unmarked = texts if self.boilerplate is None else [*map(without_marks, texts)]
+        counts = count(unmarked if self.counts_words else [""] * len(texts), self.tokenizer)
         titles = [title_of(document.text, document.fields) for document in documents]
-        if counted != texts:
-            titles = [*map(_retitled, titles, texts, counted)]
+        if unmarked != texts:
+            titles = [*map(_retitled, titles, texts, unmarked)]
         arrays: dict[str, NDArray] = {"keys": counts.keys, "records": _as_json([*map(_record, documents)])}
         arrays |= _count_arrays(counts) | text_arrays(titles, texts)
-        return self.recounted(arrays) if self.stamp and self.counts_words else arrays
+        return self._without_boilerplate(arrays, unmarked) if self.stamp and self.counts_words else arrays
 
     def recounted(self, arrays: Arrays) -> dict[str, NDArray]:
         """A counted batch, with the documents that hold boilerplate counted and titled without it.
 
         Their keys stay, so that a document is known again whatever has been learned since.
         """
-        assert self.boilerplate is not None and isinstance(arrays, dict)
-        batch, stamped = Batch(arrays, self), {**arrays, "stamp": np.array([self.stamp])}
-        texts = batch.texts()
-        unmarked = [*map(without_marks, texts)]
-        rests = self.boilerplate.shortened(unmarked)
+        assert isinstance(arrays, dict)
+        return self._without_boilerplate(arrays, [*map(without_marks, Batch(arrays, self).texts())])
+
+    def _without_boilerplate(self, arrays: dict[str, NDArray], unmarked: list[str]) -> dict[str, NDArray]:
+        assert self.boilerplate is not None
+        stamped, rests = arrays | {"stamp": np.array([self.stamp])}, self.boilerplate.shortened(unmarked)
         if not rests:
             return stamped
-        order, titles = np.arange(len(batch)), batch.titles()
-        order[list(rests)] = len(batch) + np.arange(len(rests))
-        both = merge([_counts_in(arrays), count(list(rests.values()), self.tokenizer)])
-        for place, rest in rests.items():
-            titles[place] = _retitled(titles[place], unmarked[place], rest)
-        return stamped | _count_arrays(both.take(order)) | text_arrays(titles, texts)
+        shortened, order = np.array(list(rests)), np.arange(len(unmarked))
+        order[shortened] = len(unmarked) + np.arange(len(rests))
+        counts = merge([_counts_in(arrays), count(list(rests.values()), self.tokenizer)], order)
+        old_titles = Batch(arrays, self, shortened).titles()
+        titles = [*map(_retitled, old_titles, [unmarked[place] for place in rests], rests.values())]
+        return stamped | _count_arrays(counts) | _with_titles(arrays, shortened, titles)
 
 
 def _retitled(title: str, text: str, rest: str) -> str:
-    """A title that is only the text's first line follows what is left of the text."""
+    """The title once only `rest` is left of the text. It changes only if it was the text's first line."""
     is_first_line = rest is not text and title == first_line(text.replace(GAP, " "))
     return first_line(rest.replace(GAP, " ")) if is_first_line else title
 
@@ -137,7 +148,17 @@ def text_arrays(titles: Sequence[str], texts: Sequence[str]) -> dict[str, NDArra
     return {"text": both.data, "text_lengths": both.lengths.astype(np.int32)}
 
 
+def _with_titles(arrays: Arrays, rows: NDArray, titles: list[str]) -> dict[str, NDArray]:
+    """The `text_arrays` of a batch, with new titles for these documents."""
+    old, new = Utf8.end_to_end(arrays["text"], arrays["text_lengths"]), Utf8.of(titles)
+    starts, ends = old.starts.copy(), old.ends.copy()
+    starts[2 * rows], ends[2 * rows] = new.starts + len(old.data), new.ends + len(old.data)
+    both = Utf8(np.concatenate([old.data, new.data]), starts, ends).compact()
+    return {"text": both.data, "text_lengths": both.lengths.astype(np.int32)}
+
+
 def number_arrays(values: NDArray, fields: dict[str, list[Any]]) -> dict[str, NDArray]:
+    """The arrays of a batch of a table's rows. `fields` holds the other columns."""
     return {"keys": hash_rows(values), "values": values, "records": _as_json(fields)}
 
 
@@ -166,6 +187,7 @@ class Batch:
         return self.arrays["keys"][self.rows]
 
     def counts(self) -> Counts:
+        """The word counts, which are made again if the batch was saved or the boilerplate has grown."""
         arrays = self.arrays
         stamp = arrays["stamp"][0] if "stamp" in arrays else 0
         if "counts" not in arrays or stamp != self.counter.stamp:
@@ -194,13 +216,13 @@ class Batch:
         return self._pieces(2 * self.rows)
 
     def fields(self) -> list[dict[str, Any]]:
-        """Each text's own columns, more quickly than through `documents`. A lone text column holds None."""
-        return [record[0] for record in self._records()]
+        """Each document's own columns. It is quicker than `documents`, but a lone text column holds None."""
+        return [record.fields for record in self._records()]
 
     def headlines(self) -> list[str]:
         """As `titles`, but a page's is without the name of its site."""
         titles = self.titles()
-        if places := [place for place, record in enumerate(self._records()) if record[3]]:
+        if places := [place for place, record in enumerate(self._records()) if record.page]:
             for place, text in zip(places, self.only(np.array(places)).texts(), strict=True):
                 titles[place] = headline_of(titles[place], text)
         return titles
@@ -220,11 +242,12 @@ class Batch:
             documents.append(Document("", text, fields, tuple(text_columns), path, page))
         return documents
 
-    def _records(self) -> list[list[Any]]:
+    def _records(self) -> list["_Record"]:
         records = orjson.loads(self.arrays["records"].data)
-        return [records[row] for row in self.rows.tolist()]
+        return [_Record._make(records[row]) for row in self.rows.tolist()]
 
     def _pieces(self, places: NDArray) -> Utf8:
+        """Some of the titles and texts: document i's title is piece 2i, and its text is the next."""
         if self.is_table:
             return Utf8.end_to_end(np.zeros(0, np.uint8), np.zeros(len(places), np.int64))
         lengths = self.arrays["text_lengths"]
@@ -235,11 +258,21 @@ class Batch:
         return Utf8(self.arrays["text"], starts, ends)
 
 
+class _Record(NamedTuple):
+    """What a batch's `records` hold of one document."""
+
+    fields: dict[str, Any]
+    text_columns: list[str]
+    path: str | list[int]
+    page: bool
+
+
 def _record(document: Document) -> tuple[Any, ...]:
+    """The values of a `_Record`, in a plain tuple, which is quicker to make and to write."""
     fields, columns = document.fields, document.text_columns
-    if len(columns) == 1:  # The text is held once.
+    if len(columns) == 1:  # The text is in the batch already, so it is not held twice.
         fields = {**fields, columns[0]: None}
-    # JSON cannot hold a file name that is not UTF-8.
+    # JSON cannot hold a file name that is not UTF-8, so such a name becomes a list of code points.
     path = document.path if document.path.isprintable() else [*map(ord, document.path)]
     return fields, columns, path, document.page
 

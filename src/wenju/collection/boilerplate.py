@@ -10,9 +10,9 @@ from wenju.collection.batch import Arrays, Batch, Counter
 from wenju.collection.corpus import Corpus
 from wenju.collection.shelf import Built
 
-# Enough to see eight times what one document in 500 holds.
+# A clause that one document in 500 holds is seen about eight times in a sample of this size.
 _SAMPLE_DOCUMENTS = 4_000
-_SAMPLE_WORDS = 1_000_000  # each document's distinct words, added up
+_SAMPLE_WORDS = 1_000_000  # long documents stop the sample here: their distinct words, added up
 
 
 def without_boilerplate(corpus: Corpus, earlier: Corpus | None = None) -> Corpus:
@@ -31,6 +31,7 @@ def without_boilerplate(corpus: Corpus, earlier: Corpus | None = None) -> Corpus
 
 
 def _sample(corpus: Corpus) -> dict[int, str]:
+    """Some distinct texts, by their keys."""
     rows = corpus.distinct()[:_SAMPLE_DOCUMENTS]
     rows = rows[: np.searchsorted(np.cumsum(corpus.sizes[rows]), _SAMPLE_WORDS) + 1]
     return dict(zip(corpus.keys[rows].tolist(), corpus.pick(Batch.texts, rows), strict=True))

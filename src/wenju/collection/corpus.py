@@ -1,4 +1,4 @@
-"""The documents: the little that is known of each, and the way to the batches that hold the rest."""
+"""The documents in order. Memory holds only each one's id, key and size; the rest is in the batches."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,45 +25,53 @@ from wenju.terms.counts import Counts, merge
 class Listing(NamedTuple):
     """What is kept in memory of one batch."""
 
-    name: str  # random, and the name of its file
+    name: str  # random; it is also the name of the batch's file
     added: float  # when its reading began, in seconds since 1970
     id_bytes: NDArray[np.uint8]
     id_lengths: Indexes
     keys: Hashes  # of each document's content
-    sizes: Indexes  # each document's distinct words
+    sizes: Indexes  # how many distinct words each document has
     addresses: Hashes  # of where each was read, so that `add` knows it again
 
     @classmethod
-    def of(
-        cls, added: float, ids: Sequence[str], keys: Hashes, sizes: NDArray, addresses: Hashes
-    ) -> "Listing":
-        encoded = Utf8.of(ids)
-        lengths = encoded.lengths.astype(np.int32)
-        return cls(new_name(), added, encoded.data, lengths, keys, sizes.astype(np.int32), addresses)
+    def of(cls, added: float, ids: Utf8, keys: Hashes, sizes: NDArray, addresses: Hashes) -> "Listing":
+        """The `ids` must stand end to end, as `Utf8.of` leaves them."""
+        lengths = ids.lengths.astype(np.int32)
+        return cls(new_name(), added, ids.data, lengths, keys, sizes.astype(np.int32), addresses)
+
+    @property
+    def ids(self) -> Utf8:
+        return Utf8.end_to_end(self.id_bytes, self.id_lengths)
+
+    def with_ids(self, ids: Utf8) -> "Listing":
+        return self._replace(id_bytes=ids.data, id_lengths=ids.lengths.astype(np.int32))
 
 
 def new_name() -> str:
+    """A random name for a file or a revision."""
     return os.urandom(8).hex()
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """A row is a document's place here. Hidden documents, such as replaced ones, have no row."""
+    """Documents in batches. A document's place here is its row; hidden ones, such as replaced ones, have none."""
 
     shelf: Shelf
     listings: tuple[Listing, ...]
     counter: Counter
     shown: NDArray[np.bool_] | None = None  # for each stored document; None shows them all
     skipped: tuple[Skipped, ...] = ()
-    frame_index: FrameIndex | None = None  # for each stored document, if any came from pandas
-    passed: NDArray[np.bool_] | None = None  # just after reading with --where: which documents are here
+    frame_index: FrameIndex | None = None  # the pandas label of each stored document, if any came from pandas
+    passed: NDArray[np.bool_] | None = (
+        None  # just after reading with --where: which of those read it let through
+    )
 
     def __len__(self) -> int:
         return len(self.stored_rows)
 
     @cached_property
     def starts(self) -> NDArray[np.int64]:
-        """Each batch's first stored document, and the end."""
+        """Where each batch starts among the stored documents, and where the last one ends."""
         return offsets(np.array([len(listing.keys) for listing in self.listings], np.int64))
 
     @cached_property
@@ -113,6 +121,7 @@ class Corpus:
         return replace(self, shown=shown)
 
     def followed_by(self, new: "Corpus") -> "Corpus":
+        """These documents and then the new ones, under the new ones' counter."""
         shown = np.zeros(self.starts[-1] + new.starts[-1], np.bool_)
         shown[self.stored_rows] = shown[self.starts[-1] + new.stored_rows] = True
         shelf = LocalShelf(self.shelf.local().held + new.shelf.local().held)
@@ -126,7 +135,7 @@ class Corpus:
         return self.frame_index and self.frame_index.take(self.stored_rows)
 
     def labelled(self, rows: Iterable[Row], columns: Sequence[str]) -> Rows[Row]:
-        """Rows with a column `id`, as a list that can lead back to the DataFrame."""
+        """Rows that have a column `id`, as a list whose DataFrame has the index of the input's."""
         return Rows(rows, columns, self.index, self.ids) if self.frame_index else Rows(rows, columns)
 
     def each(self, work: Callable[..., Any], *per_document: Any) -> Iterator[Any]:
@@ -134,15 +143,17 @@ class Corpus:
         return self.shelf.each(partial(_on_batch, work, self.counter), self._slices(None, per_document))
 
     def total(self, work: Callable[..., Any], *per_document: Any) -> Any:
+        """The sum of what `each` would yield."""
         return self.shelf.total(partial(_on_batch, work, self.counter), self._slices(None, per_document))
 
     def pick(self, work: Callable[[Batch], list[Any]], rows: NDArray) -> list[Any]:
-        """What work(batch) lists for these distinct documents, in their order."""
+        """An item for each of these distinct rows, in their order. `work` lists one for each in a batch."""
         parts, order = self._visit(work, rows)
         listed = list(chain.from_iterable(parts))
         return [listed[place] for place in order.tolist()]
 
     def counts(self, rows: NDArray) -> Counts:
+        """The word counts of the documents at these distinct rows, in their order."""
         return merge(*self._visit(Batch.counts, rows))
 
     def values(self, rows: NDArray) -> NDArray:
@@ -166,14 +177,13 @@ class Corpus:
         return rows[np.append(True, np.diff(self.keys[rows]) != 0)] if len(rows) else rows
 
     def rows_with(self, keys: Hashes) -> NDArray[np.intp]:
-        """The first document with each content, or -1."""
-        rows = self.by_content[
-            np.searchsorted(self.keys, keys, sorter=self.by_content).clip(max=len(self) - 1)
-        ]
+        """For each key, the row of the first document that has it, or -1."""
+        places = np.searchsorted(self.keys, keys, sorter=self.by_content)
+        rows = self.by_content[places.clip(max=len(self) - 1)]
         return np.where(self.keys[rows] == keys, rows, -1)
 
     def fingerprint(self, rows: NDArray) -> str:
-        """Tells these documents from others, whatever their order."""
+        """A short text that identifies this set of documents, whatever their order."""
         return f"{int(self.keys[rows].sum()):x}"
 
     def ids_of(self, rows: NDArray) -> list[str]:
@@ -200,6 +210,7 @@ class Corpus:
 
     @cached_property
     def _short_ids(self) -> dict[str, int]:
+        """The row of each id, and of each id without its extension. An ambiguous one has -1."""
         rows: dict[str, int] = {}
         for row, name in enumerate(self.ids):
             if stem := name.rpartition(".")[0]:
@@ -224,6 +235,7 @@ class Corpus:
         }
 
     def _visit(self, work: Callable[[Batch], Any], rows: NDArray) -> tuple[list[Any], NDArray[np.intp]]:
+        """What `work` gives for each batch that has any of the rows, and each row's place in all of that."""
         ascending = np.sort(rows)
         parts = self.shelf.each(partial(_on_batch, work, self.counter), self._slices(ascending, ()))
         return list(parts), np.searchsorted(ascending, rows)

@@ -31,14 +31,15 @@ if TYPE_CHECKING:
     from wenju.sources.tables.numbers import NumberTable
 
 _SKIPS_NAMED = 3
+_NAMES_IN_TITLE = 3
 _ROWS_PER_BATCH = 20_000
-_LARGEST_VALUE = 1e17  # its square must fit in a float32
+_LARGEST_VALUE = 1e17  # in a table; its square must fit in a float32
 
 
 class Summary(NamedTuple):
-    """What the reader of a batch reports of it."""
+    """What the reader of a batch reports of it. The arrays are as in `Listing` and `Read`."""
 
-    ids: list[str]
+    ids: Utf8
     keys: Hashes
     sizes: NDArray
     addresses: Hashes
@@ -46,6 +47,9 @@ class Summary(NamedTuple):
     pages: NDArray[np.bool_]
     skipped: list[Skipped]
     notes: list[Note]
+
+    def listing(self, added: float) -> Listing:
+        return Listing.of(added, self.ids, self.keys, self.sizes, self.addresses)
 
 
 class Roots(NamedTuple):
@@ -57,20 +61,26 @@ class Roots(NamedTuple):
     @classmethod
     def of(cls, inputs: Any) -> "Roots":
         given = paths_in(inputs)
-        named = {readable(Path(os.path.abspath(p)).name): os.path.realpath(p) for p in given if str(p) != "-"}  # noqa: PTH100
+        files = [path for path in given if str(path) != "-"]
+        # Unlike Path.resolve, abspath keeps the name of a link, which is what ids start with.
+        named = {readable(Path(os.path.abspath(path)).name): os.path.realpath(path) for path in files}  # noqa: PTH100
         return cls(named, len(given) > 1)
 
-    def addresses(self, ids: Iterable[str]) -> list[str]:
-        """Each id under its input's path, so that it is the same however the folder was reached."""
+    def addresses(self, ids: Sequence[str], encoded: Utf8) -> Hashes:
+        """A hash of each id under its input's real path, which is the same however the input was reached."""
         if self.in_ids:
-            return [
-                self.paths.get(top, top) + cut + rest for top, cut, rest in (i.partition("/") for i in ids)
-            ]
-        root = next(iter(self.paths.values()), "")
-        return [self.paths.get(name) or f"{root}/{name}" for name in ids]
+            parts = (name.partition("/") for name in ids)
+            return Utf8.of([self.paths.get(top, top) + slash + rest for top, slash, rest in parts]).hashes()
+        name, root = next(iter(self.paths.items()), ("", ""))
+        hashes = encoded.hashes(prefix=f"{root}/")
+        if root and name in ids:  # The input is a file that is one document.
+            hashes[encoded.hashes() == Utf8.of([name]).hashes()] = Utf8.of([root]).hashes()
+        return hashes
 
 
 class Read(NamedTuple):
+    """A corpus that was just read, with what `add` needs to know its documents again."""
+
     corpus: Corpus
     numbered: NDArray[np.bool_]  # for each document, whether its id is only its place in its source
     pages: NDArray[np.bool_]  # for each document, whether it is a web page
@@ -87,7 +97,8 @@ def paths_in(inputs: Any) -> list[Any]:
 
 
 def title_of(inputs: Any) -> str:
-    names = [Path(path).resolve().name for path in paths_in(inputs)[:3] if str(path) != "-"]
+    """A title for the report, from the inputs' names."""
+    names = [Path(path).resolve().name for path in paths_in(inputs)[:_NAMES_IN_TITLE] if str(path) != "-"]
     return readable(", ".join(names)) or "wenju"
 
 
@@ -118,17 +129,30 @@ class Intake:
         self._said: set[str] = set()
 
     def add(self, ids: list[str], skipped: list[Skipped], notes: list[Note]) -> list[str]:
-        """The batch's final ids."""
+        """Take note of a batch, and return its final ids."""
+        self.count(len(ids), skipped, notes)
+        return self._unique(ids)
+
+    def with_unique_ids(self, listings: list[Listing]) -> tuple[Listing, ...]:
+        """The listings of batches that were only counted, with their final ids."""
+        hashes = np.concatenate([np.zeros(0, np.int64), *(listing.ids.hashes() for listing in listings)])
+        if np.diff(
+            np.sort(hashes)
+        ).all():  # Ids seldom repeat, and this is far quicker than going through them.
+            return tuple(listings)
+        return tuple(listing.with_ids(Utf8.of(self._unique(listing.ids.texts()))) for listing in listings)
+
+    def count(self, documents: int, skipped: list[Skipped], notes: list[Note]) -> None:
         for (message,) in notes:
             if message not in self._said:
                 self._said.add(message)
                 notice(message)
-        self.documents += len(ids)
+        self.documents += documents
         self.skipped += skipped
         progress(f"Reading: {counted(self.documents, 'document')}")
-        return self._unique(ids)
 
     def close(self, noun: str = "document", may_be_empty: bool = False) -> None:
+        """Say what was read and skipped, or refuse an input without documents."""
         named = "; ".join(f"{source} ({reason})" for source, reason in self.skipped[:_SKIPS_NAMED])
         if len(self.skipped) > _SKIPS_NAMED:
             named += f"; and {len(self.skipped) - _SKIPS_NAMED:,} more"
@@ -144,28 +168,31 @@ class Intake:
 def read(
     inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None, *, may_be_empty: bool = False
 ) -> Read:
+    """Read the inputs into batches, on this machine or on the Dask `scheduler`."""
     if conditions.parse(options.where):
-        # A column is judged whole, so all rows are read first. Only those that are kept are cut into words.
+        # Whether a column holds numbers, dates or text depends on all its cells, so all rows
+        # are read first. Only those that are kept are cut into words.
         uncut = counter._replace(counts_words=False)
         whole = read(inputs, replace(options, where=()), uncut, scheduler, may_be_empty=may_be_empty)
-        return (
-            _filtered(whole, options.where, counter, scheduler, may_be_empty) if len(whole.corpus) else whole
-        )
+        if not len(whole.corpus):
+            return whole
+        return _filtered(whole, options.where, counter, scheduler, may_be_empty)
     shares, roots, began = plan(inputs, options), Roots.of(inputs), time.time()
     shelf, intake = _shelf(scheduler), Intake()
     listings, numbered, pages = [], [np.zeros(0, np.bool_)], [np.zeros(0, np.bool_)]
     for summary in shelf.fill(shares, partial(_built, counter, roots)):
-        ids = intake.add(summary.ids, summary.skipped, summary.notes)
-        listings.append(Listing.of(began, ids, summary.keys, summary.sizes, summary.addresses))
+        intake.count(len(summary.keys), summary.skipped, summary.notes)
+        listings.append(summary.listing(began))
         numbered.append(summary.numbered)
         pages.append(summary.pages)
+    unique = intake.with_unique_ids(listings)
     intake.close(may_be_empty=may_be_empty)
-    corpus = Corpus(shelf, tuple(listings), counter, None, tuple(intake.skipped), FrameIndex.of(inputs))
+    corpus = Corpus(shelf, unique, counter, None, tuple(intake.skipped), FrameIndex.of(inputs))
     return Read(corpus, np.concatenate(numbered), np.concatenate(pages), roots)
 
 
 def read_collection(inputs: Any, options: ReadOptions, counter: Counter, scheduler: Any = None) -> Corpus:
-    """A first corpus: a lone text file is its lines, and boilerplate is learned and left out."""
+    """Read a corpus to cluster. A lone text file is read line by line, and boilerplate is left out."""
     corpus, _, pages, *_ = read(inputs, replace(options, needs_many=True), counter, scheduler)
     if pages.any():
         counter = counter._replace(page_lines=boilerplate.learn(corpus.only(pages).each(_tally)))
@@ -187,15 +214,16 @@ def read_rows(table: "NumberTable", source: Any, counter: Counter) -> Read:
     for start in range(0, len(table.names), _ROWS_PER_BATCH):
         span = slice(start, start + _ROWS_PER_BATCH)
         held.append(number_arrays(table.values[span], {c: cells[span] for c, cells in table.fields.items()}))
-        ids, keys = table.names[span], held[-1]["keys"]
+        ids, keys = Utf8.of(table.names[span]), held[-1]["keys"]
         listings.append(
-            Listing.of(began, ids, keys, np.zeros(len(ids)), Utf8.of(roots.addresses(ids)).hashes())
+            Listing.of(began, ids, keys, np.zeros(len(keys)), roots.addresses(table.names[span], ids))
         )
     if (index := FrameIndex.of(source)) and table.kept is not None:
         index = index.take(table.kept)
     corpus = Corpus(LocalShelf(held), tuple(listings), counter, None, tuple(intake.skipped), index)
     rows = len(table.names)
     total = rows + len(table.left_out)
+    # Rows without an id column are named by their numbers, from 1 to the total.
     is_numbered = {"1", str(total)} <= {*table.names[:1], *table.names[-1:], *table.left_out}
     return Read(corpus, np.full(rows, is_numbered), np.zeros(rows, np.bool_), roots, table.left_out)
 
@@ -206,16 +234,19 @@ def compacted(corpus: Corpus, ids: list[str]) -> Corpus:
     for size in shelf.keep(lambda arrays: (arrays, len(arrays["keys"])), corpus.each(own_arrays)):
         span, start = slice(start, start + size), start + size
         columns = corpus.keys[span], corpus.sizes[span], corpus.addresses[span]
-        listings.append(Listing.of(corpus.listings[0].added, ids[span], *columns))
+        listings.append(Listing.of(corpus.listings[0].added, Utf8.of(ids[span]), *columns))
     return Corpus(shelf, tuple(listings), corpus.counter, None, corpus.skipped, corpus.index)
 
 
 def stream(inputs: Any, options: ReadOptions) -> Iterator[Chunk]:
+    """The inputs a batch at a time, without keeping any."""
     return chunks(chain.from_iterable(share.read() for share in plan(inputs, options)))
 
 
 @dataclass(frozen=True)
 class _Kept(Share):
+    """The documents that --where let through, as an input to read again."""
+
     documents: Iterable[Document]
     local = True
 
@@ -231,7 +262,7 @@ def _filtered(
     cells_of = partial(cells_to_filter, old, field_names(old))
     kept = conditions.rows_meeting(conditions.parse(where), cells_of, may_be_empty)
     summaries = shelf.fill([_Kept(old.only(kept).documents())], partial(_built, counter, whole.roots))
-    listings = tuple(Listing.of(old.listings[0].added, *summary[:4]) for summary in summaries)
+    listings = tuple(summary.listing(old.listings[0].added) for summary in summaries)
     corpus = Corpus(shelf, listings, counter, None, old.skipped, old.only(kept).index, kept)
     return Read(corpus, whole.numbered[kept], whole.pages[kept], whole.roots, [*compress(old.ids, ~kept)])
 
@@ -245,18 +276,24 @@ def _shelf(scheduler: Any) -> Shelf:
 
 
 def _built(counter: Counter, roots: Roots, chunk: Chunk) -> Built:
+    """The arrays of a batch, and its Summary."""
     documents = chunk.documents
     arrays, ids = counter.arrays(documents), [document.id for document in documents]
-    addresses = Utf8.of(roots.addresses(ids)).hashes()
-    numbered = np.array([document.numbered for document in documents], np.bool_)
-    pages, sizes = (
-        np.array([document.page for document in documents], np.bool_),
-        np.diff(arrays["row_starts"]),
+    encoded = Utf8.of(ids)
+    return arrays, Summary(
+        encoded,
+        arrays["keys"],
+        sizes=np.diff(arrays["row_starts"]),
+        addresses=roots.addresses(ids, encoded),
+        numbered=np.array([document.numbered for document in documents], np.bool_),
+        pages=np.array([document.page for document in documents], np.bool_),
+        skipped=chunk.skipped,
+        notes=chunk.notes,
     )
-    return arrays, Summary(ids, arrays["keys"], sizes, addresses, numbered, pages, *chunk[1:])
 
 
 def _recounted(counter: Counter, arrays: Arrays) -> Built:
+    """The batch built again from its own documents, under a counter that now strips web pages."""
     return _built(counter, Roots({}, False), Chunk(Batch(arrays, counter).documents(), [], []))
 
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from wenju.arrays.kernels import Floats, Indexes, Rows, add_row_product
 from wenju.runtime.compiled import helper, kernel, prefetch, vector_kernel
 
+_MANTISSA_BITS = 23  # of a float32
+_BITS_OF_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
 
 class Nearest(NamedTuple):
     """For each row: its nearest centre, its cost there, and its cost at the second nearest."""
@@ -34,7 +37,7 @@ class Mixture(NamedTuple):
     sizes: NDArray[np.float64]  # (k,): the number of members
     size_weights: NDArray[np.float32]  # (rows,): how much the log of a cluster's size counts for each
     small: float  # smaller clusters count as having this size
-    room: NDArray[np.float32]  # (3, clusters): scratch space for `sweep`
+    smoothing: float  # the prior's sum
 
 
 @kernel
@@ -81,56 +84,70 @@ def move_rows(rows: Rows, weights: NDArray[np.float64], old: Indexes, new: Index
 def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> None:
     """Add a row to a cluster if `sign` is 1, or take it out if `sign` is -1."""
     mixture.sizes[label] += sign
-    for j in range(rows.indptr[row], rows.indptr[row + 1]):
-        column = rows.indices[j]
+    for j in range(np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])):
+        column = np.uint32(rows.indices[j])
         total = max(mixture.totals[column, label] + np.float32(sign) * rows.data[j], np.float32(0))
         mixture.totals[column, label] = total
-        mixture.logs[column, label] = math.log(total + mixture.prior[column])
+        mixture.logs[column, label] = _log(total + mixture.prior[column])
+
+
+@helper
+def _log(value: float) -> float:
+    """The logarithm of a positive float32, to six digits. Unlike math.log it needs no call, so it is quick."""
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32((bits - _BITS_OF_ROOT_HALF) >> _MANTISSA_BITS)
+    mantissa = np.int32(bits - (exponent << _MANTISSA_BITS)).view(np.float32)  # from 0.71 to 1.41
+    ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    square = ratio * ratio
+    series = np.float32(2) + square * (
+        np.float32(2 / 3) + square * (np.float32(2 / 5) + square * np.float32(2 / 7))
+    )
+    return ratio * series + np.float32(exponent) * np.float32(math.log(2))  # type: ignore[return-value]
 
 
 @vector_kernel
-def sweep(rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, margins: Floats) -> int:
-    """Move each row in `visit` to the cluster that makes it likeliest, and return the number of moves.
+def sweep(
+    rows: Rows, visit: Indexes, labels: Indexes, mixture: Mixture, moves: bool, room: Floats, leads: Floats
+) -> int:
+    """Score each row in `visit` at every cluster, and return how many would be likelier in another.
 
-    Rows must sum to 1. A row's own cluster is scored as it would be without the row. `margins` receives each
-    row's lead over its second best cluster.
+    With `moves`, each such row is moved at once. Without, only `leads` changes, so threads can share the work.
+    `leads` receives how far each row's cluster then leads the best other. Rows must sum to 1, and a row's own
+    cluster is scored as it would be without the row. `room` is (3, clusters).
     """
-    totals, logs, prior, sizes, size_weights, small, room = mixture
-    k, smoothing, moved = len(sizes), 0.0, 0
-    for value in prior:
-        smoothing += value
+    totals, logs, prior, sizes, size_weights, small, smoothing = mixture
+    k, misplaced = len(sizes), 0
     scores, log_masses, log_sizes = room[0], room[1], room[2]
     for cluster in range(k):
         log_masses[cluster] = math.log(sizes[cluster] + smoothing)
         log_sizes[cluster] = math.log(max(sizes[cluster], small))
     for row in visit:
-        held, own = np.uint32(labels[row]), np.float32(0)
+        held = np.uint32(labels[row])
         if sizes[held] < 1.5:  # A cluster keeps its last row.
             continue
         for cluster in range(len(scores)):
             scores[cluster] = 0
-        start, end = rows.indptr[row], rows.indptr[row + 1]
+        start, end = np.uint32(rows.indptr[row]), np.uint32(rows.indptr[row + 1])
         for j in range(start, end):
             prefetch(totals, rows.indices[j] * totals.shape[1] + held)
         add_row_product(rows, row, logs, scores)
-        for j in range(np.uint32(start), np.uint32(end)):
+        own = np.float32(0)
+        for j in range(start, end):
             column, value = np.uint32(rows.indices[j]), rows.data[j]
-            own += value * math.log(max(totals[column, held] - value, np.float32(0)) + prior[column])
-        best, second, others = int(np.int64(held)), -1e30, sizes[held] - 1
-        first = float(own - math.log(others + smoothing))
-        first += size_weights[row] * math.log(max(others, small))
+            own += value * _log(max(totals[column, held] - value, np.float32(0)) + prior[column])
+        others = sizes[held] - 1
+        staying = own - math.log(others + smoothing) + size_weights[row] * math.log(max(others, small))
+        rival, leaving = 0, -1e30
         for cluster in range(k):
             score = scores[cluster] - log_masses[cluster] + size_weights[row] * log_sizes[cluster]
-            if cluster != held:
-                second = max(second, min(score, first))
-                if score > first:
-                    best, first = cluster, score
-        margins[row] = first - second
-        if best != held:
-            for label, sign in ((int(np.int64(held)), -1.0), (best, 1.0)):
+            if cluster != held and score > leaving:
+                rival, leaving = cluster, score
+        leads[row] = staying - leaving
+        misplaced += leaving > staying
+        if moves and leaving > staying:
+            for label, sign in ((int(np.int64(held)), -1.0), (rival, 1.0)):
                 _shift(rows, row, label, sign, mixture)
                 log_masses[label] = math.log(sizes[label] + smoothing)
                 log_sizes[label] = math.log(max(sizes[label], small))
-            labels[row] = best
-            moved += 1
-    return moved
+            labels[row], leads[row] = rival, leaving - staying
+    return misplaced

@@ -1,6 +1,7 @@
 """K-Means from start to end: seeds, restarts and, under `auto`, centre swaps."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,23 @@ from wenju.runtime.errors import require_choice, require_whole
 METHODS = ("auto", "classic")
 RESTARTS = 2  # the default under `auto`, where swaps do the work of further restarts
 
-# On many rows, restarts and swaps run on a sample of about this size, and only the last run sees them all.
-_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 10_000, 200
-_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6  # fits that are only compared can be rougher than the last
 _SEARCH_WORK = 6e10  # the multiplications allowed for restarts and swaps, so that a huge k stays affordable
 _PASSES_PER_RESTART = 200  # a further restart is made only if that allowance covers this many passes
 _FAR_SHARE = 0.2  # this share of the sample is drawn by distance from the mean, and the rest by weight alone
+
+
+class Effort(NamedTuple):
+    """How hard the `auto` method searches."""
+
+    # On many rows, restarts and swaps run on a sample of about this size, and only the last run sees them all.
+    search_rows: int
+    search_rows_per_cluster: int
+    search_tolerance: float  # fits that are only compared can be rougher than the last
+    final_tolerance: float
+
+
+THOROUGH = Effort(10_000, 200, 1e-4, 1e-6)
+ROUGH = Effort(3_000, 50, 3e-4, 1e-4)  # for labels that a later step will refine
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,12 @@ class KMeansOptions:
 
 
 def solve(
-    points: Points, k: int, options: KMeansOptions, given: Floats | None = None, pins: Indexes | None = None
+    points: Points,
+    k: int,
+    options: KMeansOptions,
+    given: Floats | None = None,
+    pins: Indexes | None = None,
+    effort: Effort = THOROUGH,
 ) -> Fit:
     """Return the best fit found. Clusters started from `given` centres come first; see `Loop` for `pins`."""
     given = np.zeros((0, points.matrix.shape[1])) if given is None else given
@@ -59,8 +76,8 @@ def solve(
 
     if options.method == "classic":
         return best_start(points, loop, restarts or 1)
-    sample, rough = points, replace(loop, tolerance=_SEARCH_TOLERANCE, trace=None)
-    size = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k)
+    sample, rough = points, replace(loop, tolerance=effort.search_tolerance, trace=None)
+    size = max(effort.search_rows, effort.search_rows_per_cluster * k)
     if len(points) > 2 * size:
         rows, weights = _sample(points, size, random)
         sample = Points(points.matrix[rows], points.metric, weights)
@@ -68,7 +85,7 @@ def solve(
     passes = int(_SEARCH_WORK / (len(sample) * k * sample.row_work))
     fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART))
     fit = swaps.improve(sample, fit, rough, len(given), passes, random)
-    return iterate(points, fit.centres, replace(loop, tolerance=_FINAL_TOLERANCE))
+    return iterate(points, fit.centres, replace(loop, tolerance=effort.final_tolerance))
 
 
 def _sample(points: Points, size: int, random: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:

@@ -12,7 +12,7 @@ from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import mixture, sizes, spectral
 from wenju.kmeans.lloyd import Loop, Pass
 from wenju.kmeans.points import Points
-from wenju.kmeans.solver import KMeansOptions, solve
+from wenju.kmeans.solver import ROUGH, THOROUGH, KMeansOptions, solve
 
 EXTRA_DIMENSIONS = 40  # the embedding has 2k dimensions, and up to this many more in a large corpus
 OVERLAP_EXTRA_DIMENSIONS = 12  # when rows overlap, it has at most 1.5k dimensions and this many more
@@ -114,7 +114,8 @@ def _start(matrix: csr_array, k: int, options: KMeansOptions, pins: Indexes | No
     if pins is not None:
         pins = pins[linked]
         seeded_centres = points.means(pins, pins.max() + 1)
-    nearest = solve(points, k, options, seeded_centres, pins).nearest
+    effort = ROUGH if matrix.shape[0] >= ROWS_TO_REFINE else THOROUGH
+    nearest = solve(points, k, options, seeded_centres, pins, effort).nearest
     found = nearest.labels
     if pins is None:
         found = sizes.regroup(shared, points, found, np.random.default_rng(options.random_state))

@@ -180,7 +180,7 @@ def _carrying(corpus: Corpus, embeddings: Callable[[Batch, NDArray], tuple[NDArr
     shelf, listings, added = LocalShelf(), [], corpus.added()
     for places, keys in shelf.keep(built, corpus.each(lambda *item: item, np.arange(len(corpus)))):
         ids, sizes, addresses = corpus.ids_of(places), corpus.sizes[places], corpus.addresses[places]
-        listings.append(Listing.of(added[places[0]], ids, keys, sizes, addresses))
+        listings.append(Listing.of(added[places[0]], Utf8.of(ids), keys, sizes, addresses))
     return Corpus(shelf, tuple(listings), corpus.counter, None, corpus.skipped, corpus.index)
 
 

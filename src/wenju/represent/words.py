@@ -96,7 +96,7 @@ class Words:
         return replace(self, space=replace(space, keys=keys, weights=weights.astype(np.float32)))
 
     def plain(self) -> dict[str, Any]:
-        space = vars(self.space) | {"rules": asdict(self.space.rules)}
+        space = asdict(self.space)
         return {"kind": "words", "space": space, "is_classic": self.is_classic, "too_common": self.too_common}
 
     @classmethod

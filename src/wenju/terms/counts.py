@@ -123,8 +123,8 @@ def merge(parts: Sequence[Counts], order: NDArray | None = None) -> Counts:
     starts = offsets(np.array([len(part.words.hashes) for part in parts]))
     # Each word's spelling is taken from the first part that has it.
     new_in_part = np.split(first_seen, np.searchsorted(first_seen, starts[1:-1]))
-    fresh = threads.run_all(lambda n: parts[n].words.take(new_in_part[n] - starts[n]), range(len(parts)))
-    words = _joined(distinct, fresh)
+    fresh = threads.run_all(lambda n: parts[n].words.take(new_in_part[n] - starts[n]), range(1, len(parts)))
+    words = _joined(distinct, [parts[0].words, *fresh])
     matrix = stack(
         [rows_of(part.matrix) for part in parts], len(distinct), np.split(ids, starts[1:-1]), order
     )
