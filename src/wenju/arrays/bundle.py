@@ -58,7 +58,7 @@ def write(path: Path, arrays: Mapping[str, NDArray]) -> dict[str, Place]:
 
 
 def mapped(path: Path, places: Mapping[str, Place] | None = None) -> dict[str, NDArray]:
-    """The file's arrays, mapped copy-on-write. Give its `layout` if that is known, since it is slow to read."""
+    """The file's arrays, mapped copy-on-write. Give its `layout` if known, since that is slow to read."""
     places = places or layout(path)
     with path.open("rb") as file:
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

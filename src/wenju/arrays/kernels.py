@@ -10,11 +10,14 @@ from wenju.runtime.compiled import helper, kernel, prefetch, vector_kernel
 Hashes = NDArray[np.int64]
 Indexes = NDArray[np.int32]
 Floats = NDArray[np.floating]
+# Kernels often make an index unsigned, since numba checks a signed one for being negative at every use.
+Integer = int | np.integer
 
 HASH_SEED = 0x243F6A8885A308D3
 _MULTIPLIER = np.uint64(0x5851F42D4C957F2D)  # unsigned, since numba leaves signed overflow undefined
 _LOOKAHEAD = 12  # entries; what is fetched this early has arrived from memory when it is needed
 _FLOATS_PER_CACHE_LINE, _FLOATS_FETCHED = 16, 64  # the processor fetches the rest of a longer row by itself
+_SORTED_ONE_IN = 16  # a sum that fills this share of the columns is listed in order, which then costs little
 _FIRST_SLOTS = 1 << 12  # a hash table starts small enough to stay in the processor's cache
 
 
@@ -34,7 +37,7 @@ def mix(state: int, value: int) -> int:
 
 
 @helper
-def hash_span(state: int, codes: NDArray[np.uint32], start: int, end: int) -> int:
+def hash_span(state: int, codes: NDArray, start: Integer, end: Integer) -> int:
     for i in range(np.uint64(start), np.uint64(end)):
         state = mix(state, codes[i])
     return state
@@ -188,11 +191,11 @@ def add_groups(rows: Rows, groups: Rows, held: Floats, listed: NDArray[np.bool_]
                 sums.indices[np.uint64(size)] = column  # It is overwritten unless the column is new.
                 size += not listed[column]
                 held[column], listed[column] = held[column] + rows.data[j], True
-        if len(held) < 16 * (size - first):  # With so many entries, listing them in order costs little.
+        if len(held) < _SORTED_ONE_IN * (size - first):
             size = first
-            for column in range(np.uint32(len(held))):
-                sums.indices[np.uint64(size)] = column
-                size += listed[column]
+            for candidate in range(len(held)):
+                sums.indices[np.uint64(size)] = candidate
+                size += listed[candidate]
         end, size = size, first
         for column in sums.indices[first:end]:
             sums.indices[size], sums.data[size] = column, held[column]

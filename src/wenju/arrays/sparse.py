@@ -18,7 +18,7 @@ _ENTRIES_PER_TASK = 200_000  # with fewer, handing a task to a thread costs more
 
 
 def rows_of(matrix: csr_array, start: int = 0, stop: int | None = None) -> Rows:
-    """The rows from `start` to `stop` as a kernel takes them. Nothing is copied, so indptr may not start at 0."""
+    """The rows from `start` to `stop` for a kernel. Nothing is copied, so indptr may not start at 0."""
     indptr = matrix.indptr[start : None if stop is None else stop + 1]
     return Rows(indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data)
 

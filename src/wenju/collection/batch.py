@@ -85,7 +85,7 @@ class Counter(NamedTuple):
 
     @property
     def stamp(self) -> int:
-        """Identifies the boilerplate, which grows with the corpus. Counts made under another stamp are stale."""
+        """Identifies the boilerplate, which can grow. Counts made under another stamp are stale."""
         return 0 if self.boilerplate is None else int(self.boilerplate.keys.sum())
 
     def arrays(self, documents: Sequence[Document]) -> dict[str, NDArray]:

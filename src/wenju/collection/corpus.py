@@ -54,7 +54,7 @@ def new_name() -> str:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Documents in batches. A document's place here is its row; hidden ones, such as replaced ones, have none."""
+    """A document's place here is its row. One that was replaced is hidden, and has none."""
 
     shelf: Shelf
     listings: tuple[Listing, ...]

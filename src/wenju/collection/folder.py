@@ -17,6 +17,7 @@ import stat
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -131,8 +132,8 @@ class Folder:
         try:
             for made in (drafts, self.path / PACKS):
                 made.mkdir(exist_ok=True)
-            checksums = self._write_packs(collection)
-            views(drafts)
+            # Packing needs no GIL and the report hardly a second core, so they are done side by side.
+            checksums, _ = threads.alongside(partial(self._write_packs, collection), partial(views, drafts))
             beside = self._finished_views(drafts)
             for name in replaceable.keys() - beside.keys():  # such as the old report, after --no-report
                 (drafts / f"{name}{_GONE}").touch()

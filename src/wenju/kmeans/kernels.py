@@ -93,7 +93,7 @@ def _shift(rows: Rows, row: int, label: int, sign: float, mixture: Mixture) -> N
 
 @helper
 def _log(value: float) -> float:
-    """The logarithm of a positive float32, to six digits. Unlike math.log it needs no call, so it is quick."""
+    """The logarithm of a positive float32, to six digits. It is quicker than a call of math.log."""
     bits = np.float32(value).view(np.int32)
     exponent = np.int32((bits - _BITS_OF_ROOT_HALF) >> _MANTISSA_BITS)
     mantissa = np.int32(bits - (exponent << _MANTISSA_BITS)).view(np.float32)  # from 0.71 to 1.41
@@ -111,7 +111,7 @@ def sweep(
 ) -> int:
     """Score each row in `visit` at every cluster, and return how many would be likelier in another.
 
-    With `moves`, each such row is moved at once. Without, only `leads` changes, so threads can share the work.
+    With `moves`, each such row is moved at once. Without, only `leads` changes, so threads may run it.
     `leads` receives how far each row's cluster then leads the best other. Rows must sum to 1, and a row's own
     cluster is scored as it would be without the row. `room` is (3, clusters).
     """

@@ -1,6 +1,7 @@
 """K-Means from start to end: seeds, restarts and, under `auto`, centre swaps."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from wenju.kmeans import swaps
 from wenju.kmeans.lloyd import Fit, Loop, Trace, iterate
 from wenju.kmeans.points import Points
 from wenju.kmeans.seeding import INITS, seed
+from wenju.runtime import threads
 from wenju.runtime.errors import require_choice, require_whole
 
 METHODS = ("auto", "classic")
@@ -24,7 +26,7 @@ _FAR_SHARE = 0.2  # this share of the sample is drawn by distance from the mean,
 class Effort(NamedTuple):
     """How hard the `auto` method searches."""
 
-    # On many rows, restarts and swaps run on a sample of about this size, and only the last run sees them all.
+    # On many rows, restarts and swaps run on a sample of about this size. Only the last run sees them all.
     search_rows: int
     search_rows_per_cluster: int
     search_tolerance: float  # fits that are only compared can be rougher than the last
@@ -70,12 +72,11 @@ def solve(
     restarts = 1 if len(given) >= k else options.restarts
     loop = Loop(options.max_iter, pins=pins, trace=options.trace)
 
-    def best_start(rows: Points, loop: Loop, count: int) -> Fit:
-        fits = (iterate(rows, seed(rows, k, given, options.init, random), loop) for _ in range(count))
-        return min(fits, key=lambda fit: fit.inertia)
+    def started(rows: Points, loop: Loop, random: np.random.Generator) -> Fit:
+        return iterate(rows, seed(rows, k, given, options.init, random), loop)
 
     if options.method == "classic":
-        return best_start(points, loop, restarts or 1)
+        return min((started(points, loop, random) for _ in range(restarts or 1)), key=lambda fit: fit.inertia)
     sample, rough = points, replace(loop, tolerance=effort.search_tolerance, trace=None)
     size = max(effort.search_rows, effort.search_rows_per_cluster * k)
     if len(points) > 2 * size:
@@ -83,7 +84,10 @@ def solve(
         sample = Points(points.matrix[rows], points.metric, weights)
         rough = replace(rough, pins=None if pins is None else pins[rows])
     passes = int(_SEARCH_WORK / (len(sample) * k * sample.row_work))
-    fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART))
+    restarts = restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART)
+    # Each start has a generator of its own, so that they can run side by side.
+    fits = threads.run_all(partial(started, sample, rough), [random, *random.spawn(restarts - 1)])
+    fit = min(fits, key=lambda fit: fit.inertia)
     fit = swaps.improve(sample, fit, rough, len(given), passes, random)
     return iterate(points, fit.centres, replace(loop, tolerance=effort.final_tolerance))
 

@@ -5,10 +5,12 @@ from scipy.sparse import csr_array
 
 from wenju.arrays import sparse
 from wenju.arrays.kernels import Floats
+from wenju.runtime import threads
 
 DAMPING = 10.0  # keeps rare columns and short rows from claiming directions of their own
 ITERATIONS = 6  # more would settle the last directions better, at two sparse products each
 TAPER = 2.0  # the last 1 / TAPER of the directions fade out
+_ROWS_PER_TASK = 2_500  # of a dense product; it is fixed, so that sums don't depend on the number of threads
 _SPARE_DIRECTIONS = 4  # subspace iteration converges faster with a few more directions than are kept
 
 
@@ -38,6 +40,19 @@ def _damped(mass: Floats) -> Floats:
 
 def _orthonormal(vectors: Floats) -> tuple[Floats, Floats]:
     """Singular values and left vectors, largest first. Directions lost in rounding become zero."""
-    squares, rotation = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    rows = len(vectors)
+    products = threads.over_rows(
+        lambda start, stop: vectors[start:stop].T @ vectors[start:stop], rows, _ROWS_PER_TASK
+    )
+    squares, rotation = np.linalg.eigh(np.sum(products, axis=0, dtype=np.float64))
     values = np.sqrt(np.where(squares > 1e-7 * squares[-1], squares, 0))[::-1]
-    return values, vectors @ (rotation[:, ::-1] * sparse.reciprocal(values)).astype(np.float32)
+    rotation, basis = (
+        (rotation[:, ::-1] * sparse.reciprocal(values)).astype(np.float32),
+        np.empty_like(vectors),
+    )
+    threads.over_rows(
+        lambda start, stop: np.matmul(vectors[start:stop], rotation, out=basis[start:stop]),
+        rows,
+        _ROWS_PER_TASK,
+    )
+    return values, basis

@@ -5,9 +5,11 @@ the limit applies to the whole process, so the last call to finish restores the 
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from threadpoolctl import LibController, ThreadpoolController
 
@@ -21,7 +23,7 @@ def on_one_thread() -> Iterator[Callable[[], None]]:
     """Limit BLAS for this block. Threads that the block starts should first call what it yields."""
     import numpy  # noqa: F401  (its BLAS must be loaded to be limited)
 
-    libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    libraries = _controller(len(sys.modules)).select(user_api="blas").lib_controllers
     per_thread = [(library, library.num_threads) for library in libraries if _limits_each_thread(library)]
     shared = [library for library in libraries if not _limits_each_thread(library)]
 
@@ -47,6 +49,12 @@ def on_one_thread() -> Iterator[Callable[[], None]]:
                 _give_back()
 
 
+@lru_cache(maxsize=1)
+def _controller(modules_imported: int) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, so it is done again only after an import, which may load one."""
+    return ThreadpoolController()
+
+
 def _limits_each_thread(library: LibController) -> bool:
     """Whether a limit applies only to the thread that sets it, and not to the whole process."""
     return library.internal_api == "mkl" or getattr(library, "threading_layer", None) == "openmp"
@@ -55,7 +63,7 @@ def _limits_each_thread(library: LibController) -> bool:
 def _set_shared(limits: list[tuple[LibController, int]]) -> None:
     # threadpoolctl ignores every other thread until the one that set a limit leaves a `limit` block.
     # This block selects no library, so leaving it undoes nothing.
-    with ThreadpoolController().select(user_api=[]).limit():
+    with _controller(len(sys.modules)).select(user_api=[]).limit():
         for library, limit in limits:
             library.set_num_threads(limit)
 

@@ -1,13 +1,38 @@
 """The per-user cache of compiled code and dictionaries. A run works without it, only slower."""
 
+import functools
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
+
+Value = TypeVar("Value")
+
+# Held while something is loaded or built, so that the threads of a first run don't all build the same thing.
+building = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it doesn't have.
+    os.register_at_fork(
+        before=building.acquire, after_in_parent=building.release, after_in_child=building.release
+    )
+
+
+def once(build: Callable[[], Value]) -> Callable[[], Value]:
+    """Like `functools.cache`, but a second thread waits for the first one's result."""
+    remembered = functools.cache(build)
+
+    @functools.cache
+    @functools.wraps(build)
+    def built() -> Value:
+        with building:
+            return remembered()
+
+    return built
 
 
 def folder() -> Path:
@@ -21,6 +46,7 @@ def is_writable() -> bool:
 
 
 def fingerprint(parts: Iterable[bytes]) -> str:
+    """A short hash, for the name of a file that depends on these parts."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(len(part).to_bytes(8, "little"))
@@ -29,7 +55,7 @@ def fingerprint(parts: Iterable[bytes]) -> str:
 
 
 def store(name: str, parts: Iterable[bytes | memoryview]) -> None:
-    """Write a cache file whole or not at all."""
+    """Write a cache file whole or not at all. A folder that cannot be written to is no error."""
     with suppress(OSError):
         folder().mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder()) as scratch:

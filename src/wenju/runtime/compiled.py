@@ -6,7 +6,6 @@ needs its whole compiler loaded, which takes longer than clustering a few hundre
 
 import ctypes
 import os
-import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,12 +26,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A kernel may take helpers and constants from its own package's kernel files, and from these.
 _SHARED_SOURCES = ("arrays/kernels.py", "tokens/characters.py", "runtime/compiler.py")
 _CHECKSUM_BYTES = 4
-
-_loading = threading.Lock()
-if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it doesn't have.
-    os.register_at_fork(
-        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
-    )
 
 
 def kernel(function: Function) -> Function:
@@ -75,7 +68,7 @@ class _Kernel:
         return int(result)
 
     def _load(self, form: Form) -> Any:
-        with _loading:
+        with cache.building:
             if form not in self._versions:
                 entry = Entry.of(form)
                 self._versions[form] = _callable(self._machine_code(entry), entry)

@@ -28,7 +28,7 @@ _NUMBA_TYPES = {
 
 def compiled(kernel: Callable[..., Any], entry: Entry, reorders_sums: bool) -> Any:
     """An LLVM module whose function ENTRY runs the kernel."""
-    options = {"fastmath": _REORDERED_SUMS} if reorders_sums else {}
+    options: dict[str, Any] = {"fastmath": _REORDERED_SUMS} if reorders_sums else {}
     names: dict[str, Any] = {
         "kernel": numba.njit(**_INNER_OPTIONS, **options)(_with_compiled_helpers(kernel)),
         "array": _array,

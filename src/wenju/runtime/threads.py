@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -22,6 +22,7 @@ _AHEAD = 2  # items drawn for each thread: one to work on, and one so that it ne
 class _Workers(NamedTuple):
     jobs: int
     pool: ThreadPoolExecutor | None  # None in a stream, which keeps no threads between its steps
+    stop: threading.Event | None = None  # once it is set, `each` raises CancelledError
 
 
 class _Current(threading.local):
@@ -94,6 +95,9 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
     else:
         running: deque[Future[Result]] = deque()
         for item in items:
+            if workers.stop and workers.stop.is_set():
+                wait(running)
+                raise CancelledError
             running.append(workers.pool.submit(work, item))
             if len(running) > _AHEAD * workers.jobs:
                 yield running.popleft().result()
@@ -112,16 +116,26 @@ def run_all(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resul
 
 
 def alongside(aside: Callable[[], Item], here: Callable[[], Result]) -> tuple[Item, Result]:
-    """The results of two independent calls. The first runs on one of the pool's threads meanwhile."""
+    """The results of two independent calls, which run at the same time and share the pool.
+
+    If `here` fails or is interrupted, `aside` is stopped at its next item of `each`.
+    """
     workers = _current.workers
     if workers is None or workers.pool is None or workers.jobs == 1:
         return aside(), here()
-    future = workers.pool.submit(aside)
-    try:
-        result = here()
-    finally:
-        wait([future])  # Whoever cleans up after a fault must not find it still at work.
-    return future.result(), result
+    stop = threading.Event()
+
+    def run_aside() -> Item:
+        _current.workers = workers._replace(stop=stop)
+        return aside()
+
+    with ThreadPoolExecutor(1, thread_name_prefix="wenju") as thread:
+        future = thread.submit(run_aside)
+        try:
+            result = here()
+            return future.result(), result
+        finally:
+            stop.set()
 
 
 def over_rows(work: Callable[[int, int], Result], rows: int, step: int) -> list[Result]:

@@ -1,5 +1,7 @@
 """The documents that are worth showing beside another: real matches, with their copies folded."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -44,18 +46,20 @@ def alike(neighbours: Matches, sizes: NDArray | None = None) -> list[list[Alike]
     """
     groups = _copy_groups(neighbours)
     matched = groups[neighbours.rows]  # (rows, neighbours)
-    is_repeat = np.tril(matched[:, :, None] == matched[:, None, :], -1).any(axis=2)  # of a better match
+    is_repeat = np.zeros(matched.shape, np.bool_)  # of a better match
+    for gap in range(1, matched.shape[1]):
+        is_repeat[:, gap:] |= matched[:, gap:] == matched[:, :-gap]
     is_kept = (neighbours.scores >= _LEAST_COSINE) & ~is_repeat
     asked, ranks = np.nonzero(is_kept & (is_kept.cumsum(axis=1) <= SHOWN))
     # The copies are the rest of the match's group, without the row itself if it is in that group.
     group = matched[asked, ranks]
     copies = np.bincount(groups, sizes).astype(np.int64)[group] - np.where(group == groups[asked], 2, 1)
     cosines = neighbours.scores[asked, ranks].astype(np.float64).round(2)
-    lists: list[list[Alike]] = [[] for _ in groups]
-    matches = zip(neighbours.rows[asked, ranks].tolist(), cosines.tolist(), copies.tolist(), strict=True)
-    for row, match in zip(asked.tolist(), matches, strict=True):
-        lists[row].append(match)
-    return lists
+    matches = list(
+        zip(neighbours.rows[asked, ranks].tolist(), cosines.tolist(), copies.tolist(), strict=True)
+    )
+    bounds = np.searchsorted(asked, np.arange(len(groups) + 1)).tolist()
+    return [matches[start:end] for start, end in pairwise(bounds)]
 
 
 def alike_among(finder: Finder, row: int) -> list[Alike]:

@@ -17,7 +17,6 @@ from wenju.collection.corpus import Corpus
 from wenju.collection.shelf import Built, LocalShelf
 from wenju.search import phrase_kernels
 from wenju.search.phrase_kernels import Units
-from wenju.search.scripts import script_pairs
 from wenju.sources.items import plain_spaces
 from wenju.tokens.characters import CLASS_MASK, CLASS_SHIFT, DIGIT, LETTER, TABLE_SIZE, code_points
 from wenju.tokens.folding import fold
@@ -80,7 +79,7 @@ def _keep_holders(folded: Arrays, phrases: list[Units], kept: NDArray[np.bool_])
 @cache
 def _simplified() -> NDArray[np.uint32]:
     """A table from each code point to that of its simplified form."""
-    table, (traditional, simplified) = np.arange(TABLE_SIZE, dtype=np.uint32), script_pairs()
+    table, (traditional, simplified) = np.arange(TABLE_SIZE, dtype=np.uint32), tables().script_pairs
     table[code_points(traditional)] = code_points(simplified)
     return table
 

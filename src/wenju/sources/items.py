@@ -12,6 +12,7 @@ TITLE_LENGTH = 80
 # A title is looked for in this many characters, which leaves room for markup before it.
 _OPENING = 400
 TITLE_NAMES = ("title", "标题", "Title", "TITLE", "標題", "题目", "headline", "subject")
+_TITLE_NAME_SET = frozenset(TITLE_NAMES)
 # Only tags that lay out text are removed. In "<select> has no height", the tag is the title's subject.
 _TAGS = r"(?:p|h\d?|br|li|b|em|strong|font|span|div|html|body)"
 # Matches opening tags, and headings that any text might have, such as 前言 (preface) or 摘要 (abstract).
@@ -83,16 +84,17 @@ Item = Document | Skipped | Note
 
 def title_of(text: str, fields: Mapping[str, Any]) -> str:
     """The title field if there is one, else the first line that is not blank."""
-    for name in TITLE_NAMES:
-        title = fields.get(name)
-        if isinstance(title, str) and (line := first_line(title)):
-            return line
+    if not _TITLE_NAME_SET.isdisjoint(fields):  # Most records have no title, and this is quick to tell.
+        for name in TITLE_NAMES:
+            title = fields.get(name)
+            if isinstance(title, str) and (line := first_line(title)):
+                return line
     return first_line(text)
 
 
 def plain_spaces(text: str) -> str:
     """The text with a space for each `&nbsp`, which scraped text is often full of."""
-    return text.replace("&nbsp;", " ").replace("&nbsp", " ")
+    return text.replace("&nbsp;", " ").replace("&nbsp", " ") if "&" in text else text
 
 
 def first_line(text: str) -> str:

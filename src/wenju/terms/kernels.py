@@ -66,7 +66,7 @@ def _add(counts: Rows, place: Indexes, row_start: int, size: int, column: int, a
     counts.data[np.uint64(size)] = 0
     place[np.uint32(column)], counts.indices[entry] = entry, column
     counts.data[entry] += amount
-    return size + is_new
+    return size + int(is_new)
 
 
 @kernel

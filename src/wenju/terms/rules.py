@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
 from wenju.arrays.hashing import HashTable
 from wenju.arrays.kernels import Hashes, Indexes
 from wenju.arrays.sparse import offsets
+from wenju.terms.stems import stem_keys, stems_of
 from wenju.terms.strings import Strings
 from wenju.tokens.characters import CLASS_MASK, CLASS_SHIFT, DIGIT, RARE_HAN
 from wenju.tokens.folding import fold
@@ -83,8 +83,8 @@ class Rules:
         if self.stems:
             is_latin = ~is_number & (highest_class < RARE_HAN)
             stemmed = np.flatnonzero(passes & is_latin & (words.lengths >= _SHORTEST_STEMMED))
-            keys[stemmed] = Strings.of(_stems(words.take(stemmed).texts())).hashes()
-            passes[stemmed] = ~_stems_of(self.stop_words).holds(keys[stemmed])
+            keys[stemmed] = stem_keys(words, hashes, stemmed)
+            passes[stemmed] = ~_table_of_stems(self.stop_words).holds(keys[stemmed])
         return keys, passes
 
 
@@ -104,17 +104,13 @@ def _dropped_by(rules: Rules) -> HashTable:
 
 
 @lru_cache(maxsize=16)
-def _stems_of(words: tuple[str, ...]) -> HashTable:
-    return HashTable(_keys(tuple(_stems([word.lower() for word in words]))))
+def _table_of_stems(words: tuple[str, ...]) -> HashTable:
+    return HashTable(_keys(tuple(stems_of([word.lower() for word in words]))))
 
 
 @lru_cache(maxsize=16)
 def _table_of(words: tuple[str, ...]) -> HashTable:
     return HashTable(_keys(words))
-
-
-def _stems(words: list[str]) -> list[str]:
-    return Stemmer.Stemmer("english", 0).stemWords(words)
 
 
 def _classes(words: Strings) -> NDArray[np.integer]:

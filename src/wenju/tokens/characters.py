@@ -63,14 +63,27 @@ def visible(text: str) -> str:
 
 def folding_table() -> NDArray[np.uint32]:
     """An entry for each code point below TABLE_SIZE. It is slow to make, so `jieba_tables` caches it."""
-    characters = [chr(code) for code in range(TABLE_SIZE)]
-    table = np.fromiter(map(_entry, characters), np.uint32, TABLE_SIZE)
+    table = np.fromiter(map(_entry, map(chr, range(TABLE_SIZE))), np.uint32, TABLE_SIZE)
     han = np.flatnonzero(((table >> CLASS_SHIFT) & CLASS_MASK) >= RARE_HAN)
-    converted = code_points(simplified(" ".join(characters[code] for code in han)))[::2]
-    table[han[converted != han]] |= TRADITIONAL
+    table[han[_each_simplified(han) != han]] |= TRADITIONAL
     # 乾 is at home in simplified text too (乾隆, and names), so it is no sign of traditional script.
     table[ord("乾")] ^= TRADITIONAL
     return table
+
+
+def script_pairs(table: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The traditional characters of the folding table, and in a second row the simplified form of each.
+
+    Clustering converts whole phrases. A search cannot: its words must fold the same alone as inside any text.
+    """
+    # 乾 is not marked as traditional, since simplified text has it too; but 乾燥 must find 干燥.
+    traditional = np.append(np.flatnonzero(table & TRADITIONAL), ord("乾")).astype(np.uint32)
+    return np.stack([traditional, _each_simplified(traditional)])
+
+
+def _each_simplified(codes: NDArray) -> NDArray[np.uint32]:
+    # The blanks keep neighbours from being converted as a phrase.
+    return code_points(simplified(" ".join(map(chr, codes.tolist()))))[::2]
 
 
 def _convertible(codes: NDArray[np.uint32]) -> NDArray[np.uint32]:

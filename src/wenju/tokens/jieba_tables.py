@@ -3,7 +3,6 @@
 import ast
 import unicodedata
 from contextlib import suppress
-from functools import cache as once
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +29,7 @@ class Tables(NamedTuple):
     """The arrays that are cached. They are flat, since the file holds nothing but named arrays."""
 
     folding: NDArray[np.uint32]  # see `characters.folding_table`
+    scripts: NDArray[np.uint32]  # see `characters.script_pairs`
     # The fields of `Words`, and a flag for each word.
     word_codes: NDArray[np.uint32]
     word_starts: NDArray[np.int64]
@@ -42,6 +42,11 @@ class Tables(NamedTuple):
     emission: NDArray[np.float64]
 
     @property
+    def script_pairs(self) -> tuple[str, str]:
+        """Two strings of equal length: the traditional characters, and the simplified form of each."""
+        return characters.text_of(self.scripts[0]), characters.text_of(self.scripts[1])
+
+    @property
     def words(self) -> Words:
         return Words(self.word_codes, self.word_starts, self.word_counts)
 
@@ -50,7 +55,7 @@ class Tables(NamedTuple):
         return Hmm(self.start, self.transition, self.emission)
 
 
-@once
+@cache.once
 def tables() -> Tables:
     """Map the cached tables, or build and cache them. Any change to this package's code rebuilds them."""
     sources = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
@@ -75,7 +80,8 @@ def _build() -> Tables:
     folded = fold(spelled, folding, simplify=False)
     words = Words(folded.codes, folded.starts, np.array(counts, np.float64))
     is_function_word = np.array([tag[0] in _FUNCTION_TAGS for tag in tags])
-    return Tables(folding, *words, is_function_word, compile_trie(words), *_hmm(package / "finalseg"))
+    scripts, hmm = characters.script_pairs(folding), _hmm(package / "finalseg")
+    return Tables(folding, scripts, *words, is_function_word, compile_trie(words), *hmm)
 
 
 def _hmm(folder: Path) -> Hmm:

@@ -157,10 +157,10 @@ def best_path(
     bank, following = trie.unknown, 0.0
     word_end[last], ring[0, last % RING], ring[1, last % RING] = last + 1, following, bank
     for start in range(last - 1, -1, -1):
-        _prefetch_before(keys, codes, start)
         here = np.uint64(start)
         if atom_end[here] == 0:
             continue
+        _prefetch_before(keys, codes, start)
         # Most words have one or two characters. Scoring those without branches saves a fifth of the time.
         first, second = _first(keys, codes[here]), codes[np.uint64(start + 1)]
         pair = np.uint64(_home(keys, first, second))
@@ -254,7 +254,7 @@ def join_unknown(trie: Trie, hmm: Hmm, codes: Codes, classes: Classes, word_end:
 def longest_words(
     trie: Trie, codes: Codes, atom_end: Positions, word_end: Positions, word_start: Positions
 ) -> None:
-    """Find the end of the longest word that starts at each place, and the start of the longest that ends there."""
+    """Find the longest word that starts at each place, and the longest that ends there."""
     keys, scores = trie.keys, trie.scores
     for start in range(len(codes) - 1, -1, -1):
         _prefetch_before(keys, codes, start)

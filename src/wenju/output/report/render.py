@@ -1,23 +1,26 @@
 """The page: one HTML file that holds its style and script, and may load nothing from elsewhere."""
 
 import hashlib
+import html
 import re
 from base64 import b64encode
 from importlib.resources import files
 from pathlib import Path
+from string import Template
 
 from wenju.output.jsontext import json_text
 from wenju.output.report.payload import payload
 from wenju.output.report.records import Report
 from wenju.runtime.atomic import new_file
 from wenju.runtime.terminal import printable
-from wenju.search.scripts import script_pairs
+from wenju.tokens.jieba_tables import tables
 
 MAX_BYTES = 10_000_000
 _TITLE_CHARACTERS = 200  # a longer title is cut, so that it cannot use up the page's room
 _STYLES = ["base", "controls", "sections", "charts"]
 _LANGUAGES = ["en", "zh"]
 _DATA_SLOT = b"<!--data-->"
+_JSON_ELEMENT = '<script type="application/json" id="{}">{}</script>'
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
@@ -33,15 +36,17 @@ def write_report(path: str | Path, report: Report) -> None:
 
 def page(title: str, language: str, *, is_live: bool) -> str:
     """The HTML without its data. A live page asks its server for the data; any other has a slot for it."""
-    from jinja2 import Template
-
     style, script = "".join(_asset(f"{name}.css") for name in _STYLES), _bundled("main.js", set())
-    return Template(_asset("report.html.jinja"), autoescape=True).render(
-        title=printable(title[:_TITLE_CHARACTERS]),
+    strings = (_JSON_ELEMENT.format(f"strings-{code}", _asset(f"{code}.json")) for code in _LANGUAGES)
+    return Template(_asset("report.html.template")).substitute(
+        title=html.escape(
+            printable(title[:_TITLE_CHARACTERS])
+        ),  # It is the only text here that a user chose.
         language=language if language in _LANGUAGES else "en",
-        is_live=is_live,
-        strings={code: _asset(f"{code}.json") for code in _LANGUAGES},
-        scripts=json_text(script_pairs()),
+        connections="connect-src 'self'; " if is_live else "",
+        strings="\n".join(strings),
+        scripts=json_text(tables().script_pairs),
+        data="" if is_live else _JSON_ELEMENT.format("data", _DATA_SLOT.decode()),
         style=style,
         script=script,
         style_hash=_hash(style),
