@@ -45,11 +45,20 @@ def test_a_sweep_moves_each_row_to_its_likeliest_cluster(seed, k, size_weight):
     labels = random.permutation(np.minimum(np.arange(24) // 2, k - 1)).astype(np.int32)
     visit, margins = random.permutation(24)[:20].astype(np.int32), np.zeros(24, np.float32)
     swept, state = labels.copy(), mixture._mixture(rows, labels, k, size_weight)
-    moved = kernels.sweep(sparse.rows_of(rows), visit, swept, state, margins)
+    room, dense = np.empty((3, state.logs.shape[1]), np.float32), rows.toarray().astype(np.float64)
+
+    kernels.sweep(sparse.rows_of(rows), visit, swept, state, False, room, margins)
+    assert (swept == labels).all()
+    for row in visit[np.bincount(labels)[labels[visit]] > 1]:
+        scores = plain_scores(dense, labels, row, k, size_weight)
+        lead = scores[labels[row]] - np.delete(scores, labels[row]).max()
+        assert margins[row] == pytest.approx(lead, abs=1e-4)
+
+    moved = kernels.sweep(sparse.rows_of(rows), visit, swept, state, True, room, margins)
     assert moved == np.count_nonzero(swept != labels)
     for row in visit:
         if np.count_nonzero(labels == labels[row]) > 1:  # A cluster's last row stays.
-            scores = plain_scores(rows.toarray().astype(np.float64), labels, row, k, size_weight)
+            scores = plain_scores(dense, labels, row, k, size_weight)
             assert scores[swept[row]] == pytest.approx(scores.max(), abs=1e-4)
             assert margins[row] == pytest.approx(scores.max() - np.sort(scores)[-2], abs=1e-4)
             labels[row] = swept[row]

@@ -1,5 +1,6 @@
 """The pool is a good guest: it leaves the host program's threads, forks and BLAS as they were."""
 
+import itertools
 import multiprocessing
 import os
 import threading
@@ -174,12 +175,36 @@ def test_a_blas_with_a_limit_for_each_thread_is_limited_in_each(monkeypatch):
             self.num_threads = number
 
     library = Mkl()
-    monkeypatch.setattr(
-        blas, "ThreadpoolController", lambda: ThreadpoolController._from_controllers([library])
-    )
+    monkeypatch.setattr(blas, "_controller", lambda _: ThreadpoolController._from_controllers([library]))
     with threads.use(2):
         assert {library.num_threads, *threads.each(lambda _: library.num_threads, range(9))} == {1}
     assert library.num_threads == HOST_LIMIT
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_two_calls_alongside_each_other_give_both_results(jobs):
+    def squares():
+        return list(threads.each(lambda number: number**2, range(50)))
+
+    with threads.use(jobs):
+        assert threads.alongside(squares, lambda: sum(squares())) == ([n**2 for n in range(50)], 40425)
+
+
+def test_a_fault_stops_the_call_alongside_before_it_is_raised():
+    has_started, done = threading.Event(), []
+
+    def endless():
+        for number in threads.each(lambda number: number, itertools.count()):
+            done.append(number)
+            has_started.set()
+
+    def failing():
+        assert has_started.wait(60)
+        raise KeyboardInterrupt
+
+    with threads.use(2), pytest.raises(KeyboardInterrupt):
+        threads.alongside(endless, failing)
+    assert done == list(range(len(done)))
 
 
 V1 = {"cpu/cpu.cfs_period_us": "100000"}

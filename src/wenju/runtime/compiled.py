@@ -6,6 +6,7 @@ needs its whole compiler loaded, which takes longer than clustering a few hundre
 
 import ctypes
 import os
+import warnings
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -86,8 +87,10 @@ class _Kernel:
 
         module = compiler.compiled(self._function, entry, self._reorders_sums)
         code = _this_machine().emit_object(module)
-        if compiler.is_self_contained(module):  # The tests check that every kernel is.
+        if compiler.is_self_contained(module):
             cache.store(name, [_checksum(code), code])
+        else:  # The run still works. The tests take this warning for an error.
+            warnings.warn(f"{self._function.__name__} calls into numba, and cannot be cached", stacklevel=1)
         return code
 
     def _file_name(self, entry: Entry) -> str:

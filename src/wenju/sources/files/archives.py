@@ -18,8 +18,7 @@ from wenju.sources.origin import Origin
 
 # A file in an archive, as its stream and its origin.
 Member = tuple[Any, Origin]
-# The module for each signature. zlib-ng stands in for gzip, and unpacks twice as fast.
-_DECOMPRESSORS = {b"\x1f\x8b": "zlib_ng.gzip_ng", b"\xfd7": "lzma", b"BZ": "bz2"}
+_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7": "lzma", b"BZ": "bz2"}
 # These are bits in a zip member's flags.
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # This is the id of the extra field in which Info-ZIP stores a member's name as UTF-8.
