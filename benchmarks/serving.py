@@ -48,6 +48,14 @@ class Client:
         self.ask("pile", "the clusters, after an edit")
         self.ask("edit", "undo", action="undo", revision=self.ask("revision"))
 
+    def wait_until_idle(self) -> None:
+        """Let the server finish the work that it does ahead after it starts."""
+        while self.server.cpu_percent(interval=0.5) > 10:
+            pass
+        self.timings["all work ahead, from the start"].append(
+            (time.time() - self.server.create_time(), self.cpu())
+        )
+
     def cpu(self) -> float:
         return sum(self.server.cpu_times()[:2])
 
@@ -57,6 +65,7 @@ def exercise(client: Client, repeats: int) -> None:
     ids = client.ask("find", "first: a search", query="中国")["documents"]["id"]
     client.ask("dots", "first: the map")
     client.ask("similar", "first: similar documents", id=ids[0])
+    client.wait_until_idle()
     for repeat in range(repeats):
         for label, query in SEARCHES.items():
             client.ask("find", f"search for {label}", query=query)

@@ -91,7 +91,10 @@ def similar(
     jobs: int | None = None,
     **options: Unpack[SimilarOptions],
 ) -> Rows[Match]:
-    """The n documents most like a document, a text or a file, or like each. Also takes a saved result."""
+    """The n documents most like the one with the id `to`, a `text` or a `file`; with `all`, like each one.
+
+    The inputs may be a saved result.
+    """
     question = Question(to, text, file, all, n, min_score)
     settings = Settings().with_options(options, SimilarOptions)
     with threads.use(jobs):
@@ -132,6 +135,7 @@ def _texts(inputs: Any, settings: Settings, counts_words: bool = True) -> tuple[
         if counts_words:
             return saved_inputs.read_with_meaning(inputs, settings)
         return saved_inputs.read_texts(inputs, settings, counts_words=False)
+    # Only the options that choose documents, read a query or name a model may differ from the defaults.
     if replace(settings, encoding=None, include=(), exclude=(), where=(), model=None) != Settings():
         raise UsageError(
             "a saved result keeps its own settings for columns and words: leave those options out"
@@ -147,6 +151,7 @@ def _texts(inputs: Any, settings: Settings, counts_words: bool = True) -> tuple[
 
 
 def _fitted(corpus: Corpus, settings: Settings, trace: Trace) -> Collection:
+    """Find the clusters by the settings' method, and describe them."""
     settings = replace(settings, by=require_fields(corpus, settings.by, "--by"))
     model, assignments, names, choice = method_for(settings).fit(corpus, settings, trace)
     fingerprint = "" if settings.kind == "table" else settings.cutter.fingerprint()
@@ -159,7 +164,8 @@ def _fitted(corpus: Corpus, settings: Settings, trace: Trace) -> Collection:
         choice=choice,
         tokenizer_fingerprint=fingerprint,
     )
-    return described(collection, dict.fromkeys(range(model.next_id)) | names)
+    unnamed = dict.fromkeys(range(model.next_id))
+    return described(collection, unnamed | names)
 
 
 def _check_trace(trace: Trace) -> None:

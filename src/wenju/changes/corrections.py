@@ -103,8 +103,8 @@ def _records(path: Path, book: dict[str, list[dict[str, str]]]) -> list[dict[str
     """The documents' records. If their sheet was renamed, or this is no workbook, it is read as any input."""
     if book.get(DOCUMENTS):
         return book[DOCUMENTS]
-    chunks = reading.stream(path, ReadOptions(usual_text_columns=("cluster",)))
-    return [document.fields for chunk in chunks for document in chunk.documents]
+    documents = reading.documents_in(path, ReadOptions(usual_text_columns=("cluster",)))
+    return [document.fields for document in documents]
 
 
 def _read(records: list[dict[str, Any]], path: Path, corpus: Corpus) -> _Sheet:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from wenju.arrays.hashing import lookup
 from wenju.collection.assignments import UNASSIGNED, Why
 from wenju.collection.state import ClusterKey, Collection
-from wenju.describe.clusters import changed_clusters, described
+from wenju.describe.clusters import changed_clusters, described_after_edit
 from wenju.methods import method_for
 from wenju.runtime.errors import UsageError
 from wenju.settings import K
 
-Names = dict[int, str | None]  # the clusters after an edit; one without a name gets it from its keywords
+Names = dict[int, str | None]  # the clusters after an edit; one whose name is None is named by its texts
 
 
 def rename(old: Collection, key: ClusterKey, name: str) -> Collection:
@@ -30,6 +30,7 @@ def merge(old: Collection, keys: Sequence[ClusterKey]) -> Collection:
     ids = list(dict.fromkeys(old.find(key).id for key in keys))
     if len(ids) < 2:
         raise UsageError("merging takes two or more different clusters")
+    # A line of history ends in a fingerprint of the documents that were chosen; a merge chooses none.
     line = f"merge {' '.join(map(str, ids))} (0)"
     return finished(old, _absorbed(old, ids[1:], ids[0]), names_of(old, without=ids[1:]), line)
 
@@ -79,7 +80,7 @@ def moved(old: Collection, rows: NDArray, target: int) -> Collection:
     labels[rows], notes[rows] = target, Why.LEFT_OUT if target == UNASSIGNED else Why.MOVED
     new = replace(old, assignments=held._replace(labels=labels, notes=notes))
     is_new = target >= old.model.next_id
-    if not is_new:  # Scored after the lesson, they would all pass for the cluster's most typical documents.
+    if not is_new:  # Score them first: once the model has learned them, they would seem the most typical.
         new = method.rate(new, rows)
     teaches = _has_words(old, rows) & ((held.labels[rows] != target) | (held.notes[rows] == Why.WAITING))
     if teaches.any():
@@ -92,15 +93,18 @@ def finished(old: Collection, new: Collection, names: Names, line: str) -> Colle
     """Describe the clusters whose members changed, and record the edit."""
     changed = changed_clusters(old.assignments.labels, new.assignments.labels)
     new = method_for(old.settings).after_edit(new, changed)
-    return described(replace(new, named=new.named & names.keys()), names, changed).following(old, line)
+    new = replace(new, named=new.named & names.keys())
+    return described_after_edit(old, new, names, changed).following(old, line)
 
 
 def names_of(collection: Collection, without: Iterable[int] = ()) -> Names:
+    """The clusters' present names, for `finished`."""
     gone = set(without)
     return {cluster.id: cluster.name for cluster in collection.clusters if cluster.id not in gone}
 
 
 def _absorbed(old: Collection, gone: list[int], into: int) -> Collection:
+    """The documents and centres of the `gone` clusters go to the cluster `into`, which may be UNASSIGNED."""
     held = old.assignments
     was_member, was_runner_up = np.isin(held.labels, gone), np.isin(held.runners_up, gone)
     labels = np.where(was_member, np.int32(into), held.labels)
@@ -127,6 +131,7 @@ def _has_words(collection: Collection, rows: NDArray) -> NDArray[np.bool_]:
 
 
 def _free_name(collection: Collection, name: str, own: int | None = None) -> str:
+    """The name without surrounding spaces, unless it is blank or a cluster other than `own` has it."""
     if not (name := str(name).strip()):
         raise UsageError("a cluster's name cannot be blank")
     if any(other.name == name and other.id != own for other in collection.clusters):

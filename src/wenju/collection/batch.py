@@ -195,6 +195,13 @@ class Batch:
         counts = _counts_in(arrays)
         return counts if len(self) == len(counts.keys) else counts.take(self.rows)
 
+    def counted_arrays(self) -> dict[str, NDArray]:
+        """All the batch's arrays, unpacked and with word counts, so that no later call makes those again."""
+        whole = Batch(to_save(self.arrays), self.counter)
+        return (
+            to_save(whole.arrays) | _count_arrays(whole.counts()) | {"stamp": np.array([self.counter.stamp])}
+        )
+
     def values(self) -> NDArray:
         return self.arrays["values"][self.rows]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -34,7 +34,6 @@ _OTHER_DATES = re.compile(
 # In a column of any other name, a date must have a four-digit year and be more than a bare number.
 _FULL_DATE = re.compile(r"(?=.*(19|20)\d\d).*\D.*")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d\d:)")
-_UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
 _LONGEST_CELL = 64  # characters; no spelling of a date is longer
 
 # A cell such as 03/04/05 can be read in several ORDERS of year, month and day. For each order, this holds
@@ -138,9 +137,6 @@ def _readings(cell: str, is_named: bool) -> Readings:
     """Read a cell. If its column is named as a date, it may be a Unix time or have words around it."""
     found = readings(cell)
     if not found and is_named:
-        if unix_time := _UNIX_TIME.fullmatch(cell):
-            found = readings(str(datetime.fromtimestamp(int(unix_time[1]), UTC)))
-        else:
-            found = readings(stated_date(cell) or "")
+        found = readings(stated_date(cell) or "")
     days = {order: moment.start.toordinal() for order, moment in found.items() if moment.unit is Unit.DAY}
     return tuple(days.get(order, 0) for order in ORDERS)

@@ -251,9 +251,8 @@ class Folder:
         }
         # Each batch is packed where it is held, so that a Dask worker sends a fraction of the bytes.
         names = (listing.name for (listing,) in unpacked.values())
-        checksums |= threads.each(
-            self._write_pack, zip(names, corpus.shelf.each(_packed, unpacked), strict=True)
-        )
+        # This thread waits for the disk, so that the pool's threads can go on packing.
+        checksums |= map(self._write_pack, zip(names, corpus.shelf.each(_packed, unpacked), strict=True))
         rest = [(name, content) for name, content in contents.items() if name not in checksums]
         return checksums | dict(threads.each(self._write_pack, rest))
 

@@ -243,6 +243,11 @@ def stream(inputs: Any, options: ReadOptions) -> Iterator[Chunk]:
     return chunks(chain.from_iterable(share.read() for share in plan(inputs, options)))
 
 
+def documents_in(path: Path, options: ReadOptions) -> list[Document]:
+    """The documents of one file, as they are read."""
+    return [document for chunk in stream(path, options) for document in chunk.documents]
+
+
 @dataclass(frozen=True)
 class _Kept(Share):
     """The documents that --where let through, as an input to read again."""

@@ -1,7 +1,7 @@
 """The words and phrases that set each cluster apart, from an excerpt of its documents."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from wenju.arrays import sparse
 from wenju.arrays.hashing import number
 from wenju.arrays.kernels import Hashes, Indexes
-from wenju.terms.counts import Sequences, tallied
+from wenju.describe.usage import Holders, Usage
+from wenju.terms.counts import Sequences
 from wenju.terms.rules import Rules
 from wenju.terms.strings import Strings
 from wenju.tokens import characters
@@ -31,22 +31,11 @@ _PHRASE_DOCUMENTS = 3  # fewer may be chance
 _PHRASE_SHARE = 0.5  # of the documents that hold its rarer word
 _PHRASE_BONUS = 1.5  # multiplies its score, so that it comes before a word that is mostly part of it
 
-# These shape a term's score in `distinctiveness`.
-_FIRST_USE_DISCOUNT = 0.9  # taken off the count of documents, since a single use says little
-_LEAST_LIFT = 1.5  # a term must be this many times as common in the cluster as outside it to score above 0
-# Both shares get a constant and half a document added, so that a rare term cannot have a huge lift.
-_SMOOTHING_SHARE, _SMOOTHING_DOCUMENTS = 0.02, 0.5
-
 HASH_MULTIPLIER = 1_000_003  # a prime; `a * HASH_MULTIPLIER + b` is a hash of the ordered pair
 DATE_OR_AMOUNT = re.compile(
     r"[\d.,〇零一二三四五六七八九十两]+(?:年|月|日|号|时|点|分|st|nd|rd|th|s|am|pm)[份初底末度]?|[\d.,]+[^\x00-\x7f]*",
     re.I,
 )
-
-
-class Keywords(NamedTuple):
-    words: list[list[str]]  # for each cluster, best first
-    profiles: csr_array  # (clusters, terms), unit rows: how much more each cluster uses each term
 
 
 class _Uses(NamedTuple):
@@ -73,36 +62,29 @@ class _Candidate(NamedTuple):
 
 
 def find_keywords(
-    tokens: Tokens, words: Sequences, labels: Indexes, voices: NDArray, k: int, rules: Rules
-) -> Keywords:
-    """Find each cluster's keywords.
+    tokens: Tokens,
+    words: Sequences,
+    labels: Indexes,
+    voices: NDArray,
+    k: int,
+    rules: Rules,
+    others: Sequence[Usage],
+) -> tuple[list[list[str]], list[Usage]]:
+    """Each cluster's keywords, best first, and its usage. `others` are clusters that these texts leave out.
 
     Text i counts as `voices[i]` documents of the cluster `labels[i]`, or is left out if that is -1.
     """
     uses = _uses(tokens, words, rules)
-    _, first_use, terms = number(uses.keys)  # `terms` numbers the uses; `first_use` has one for each term
-    holders, sizes = cluster_holders(terms, uses.text_starts, len(first_use), labels, voices, k)
-    scores = distinctiveness(holders, sizes)
-    profiles = csr_array((np.sqrt(np.maximum(scores, 0)), holders.indices, holders.indptr), holders.shape)
+    keys, first_use, terms = number(uses.keys)  # `terms` numbers the uses; `first_use` has one for each term
+    counted = Holders.of(keys, terms, uses.text_starts, labels, voices, k)
+    holders, scores = counted.counts, counted.distinctiveness(others)
     _judge_phrases(scores, holders, uses, first_use, terms)
     lengths = tokens.bounds[uses.last[first_use] + 1] - tokens.bounds[uses.first[first_use]]
     scores[lengths[holders.indices] == 1] *= _SINGLE_CHARACTER
     ranked = [_best(scores[start:end], holders.indices[start:end]) for start, end in pairwise(holders.indptr)]
     candidates = _candidates(tokens, uses, terms, np.unique(np.concatenate(ranked)))
     keywords = [_distinct(candidates[term] for term in best.tolist()) for best in ranked]
-    return Keywords(keywords, sparse.unit_rows(profiles))
-
-
-def cluster_holders(
-    terms: Indexes, text_starts: NDArray, term_count: int, labels: Indexes, voices: NDArray, k: int
-) -> tuple[csr_array, NDArray]:
-    """Count the documents of each cluster that hold each term, as (clusters, terms), and each one's size.
-
-    Text i uses `terms[text_starts[i]:text_starts[i + 1]]`. See `find_keywords` for `labels` and `voices`.
-    """
-    texts = tallied(terms, text_starts.astype(np.int32), term_count)
-    texts.data[:] = np.repeat(voices, np.diff(texts.indptr))
-    return sparse.group_sums(texts, labels, k), np.bincount(labels + 1, voices, minlength=k + 1)[1:]
+    return keywords, counted.usages()
 
 
 def strict(rules: Rules) -> Rules:
@@ -138,21 +120,6 @@ def _uses(tokens: Tokens, words: Sequences, rules: Rules) -> _Uses:
     )
 
 
-def distinctiveness(holders: csr_array, sizes: NDArray) -> NDArray[np.float64]:
-    """Score how well each term sets each cluster apart, with one score for each entry of `holders`.
-
-    The score is the share of the cluster's documents that hold the term, times the log of its lift:
-    how many times as common it is there as in the other clusters.
-    """
-    size = np.repeat(sizes, np.diff(holders.indptr))
-    others = np.maximum(sizes.sum() - size, 1)
-    inside = (holders.data - _FIRST_USE_DISCOUNT) / size
-    outside = (sparse.column_sums(holders)[0][holders.indices] - holders.data) / others
-    smoothing = _SMOOTHING_SHARE + _SMOOTHING_DOCUMENTS / size
-    log_lift = np.log((holders.data / size + smoothing) / (outside + smoothing))
-    return inside * (log_lift - np.log(_LEAST_LIFT))
-
-
 def _judge_phrases(
     scores: NDArray, holders: csr_array, uses: _Uses, first_use: Indexes, terms: Indexes
 ) -> None:
@@ -164,7 +131,7 @@ def _judge_phrases(
     if len(frequent):
         clusters = np.searchsorted(holders.indptr, frequent, side="right") - 1
         use = first_use[holders.indices[frequent]]
-        by_column = holders.sorted_indices()
+        by_column = holders if holders.has_sorted_indices else holders.sorted_indices()
         rarer_word = np.minimum(by_column[clusters, terms[use - 1]], by_column[clusters, terms[use + 1]])
         scores[frequent] = np.where(holders.data[frequent] >= _PHRASE_SHARE * rarer_word, raised, 0)
 

@@ -15,7 +15,8 @@ from wenju.arrays.hashing import lookup, number
 from wenju.arrays.kernels import Hashes, Indexes
 from wenju.boilerplate.disclaimers import without_disclaimers
 from wenju.boilerplate.marks import GAP
-from wenju.describe.keywords import cluster_holders, distinctiveness, strict
+from wenju.describe.keywords import strict
+from wenju.describe.usage import Holders, Usage
 from wenju.settings import Settings
 from wenju.terms.counts import Sequences, sequences
 from wenju.terms.rules import Rules
@@ -50,8 +51,6 @@ _LISTED = {
     Role.MINOR: "开展 推出 位于 著名 举行 举办 实施 发生 加强 推进 提供 成为 采用 建立 避免 提醒 "
     "went happened",
 }
-# To bound the work, the texts share _WORDS equally, but each keeps at least its first _OPENING words.
-_WORDS, _OPENING = 40_000, 80
 # A text is hard-wrapped if at least three lines, and a third of all, are nearly as long as its longest.
 _WRAPPED_LINES, _WRAPPED_ONE_IN, _FULL_LINE = 3, 3, 0.9
 _WRAP_WIDTH = 100  # characters; a longer line is a paragraph
@@ -77,20 +76,30 @@ class Wording:
     holders: NDArray[np.float64]  # how many of its cluster's documents hold it
     voices: NDArray  # for each text, how many documents it counts as
     sizes: NDArray  # for each cluster, how many documents its texts count as
+    usages: list[Usage]  # for each cluster
     settings: Settings
 
     @classmethod
     def of(
-        cls, tokens: Tokens, words: Sequences, labels: Indexes, voices: NDArray, k: int, settings: Settings
+        cls,
+        tokens: Tokens,
+        words: Sequences,
+        opening: int,
+        labels: Indexes,
+        voices: NDArray,
+        k: int,
+        settings: Settings,
+        others: Sequence[Usage],
     ) -> "Wording":
-        words = _openings(words)
+        """The first `opening` words of each text. The other arguments are as in `find_keywords`."""
+        words = _openings(words, opening)
         folded = words.words.folded
         keys, roles = _keys_and_roles(folded, settings)
         distinct, _, terms = number(keys)
         texts = np.repeat(np.arange(len(labels)), np.diff(words.firsts))
         ids = terms[words.ids]
-        holders, sizes = cluster_holders(ids, words.firsts, len(distinct), labels, voices, k)
-        scores = distinctiveness(holders, sizes)
+        counted = Holders.of(distinct, ids, words.firsts, labels, voices, k)
+        holders, scores = counted.counts, counted.distinctiveness(others)
         # Find each word's entry in `holders`. A word of cluster -1 has none, and gets the appended 0.
         entries = np.repeat(np.arange(k), np.diff(holders.indptr)) * len(distinct) + holders.indices
         entry = lookup(entries, labels[texts].astype(np.int64) * len(distinct) + ids)
@@ -107,7 +116,8 @@ class Wording:
             scores=np.append(np.maximum(scores, 0), 0)[entry],
             holders=np.append(holders.data, 0.0)[entry],
             voices=voices,
-            sizes=sizes,
+            sizes=counted.sizes,
+            usages=counted.usages(),
             settings=settings,
         )
 
@@ -151,10 +161,10 @@ def readable(text: str) -> str:
     return text if is_wrapped else text.replace("\n", GAP)
 
 
-def _openings(words: Sequences) -> Sequences:
+def _openings(words: Sequences, most: int) -> Sequences:
     """The first words of each text, which is where it says what it is about."""
     lengths = np.diff(words.firsts)
-    kept = np.minimum(lengths, max(_OPENING, _WORDS // len(lengths)))
+    kept = np.minimum(lengths, most)
     firsts = sparse.offsets(kept)
     uses = np.arange(firsts[-1]) + np.repeat(words.firsts[:-1] - firsts[:-1], kept)
     _, examples, ids = number(words.ids[uses].astype(np.int64))

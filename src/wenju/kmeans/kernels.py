@@ -137,11 +137,13 @@ def sweep(
             own += value * _log(max(totals[column, held] - value, np.float32(0)) + prior[column])
         others = sizes[held] - 1
         staying = own - math.log(others + smoothing) + size_weights[row] * math.log(max(others, small))
-        rival, leaving = 0, -1e30
+        rival, leaving, next_best = 0, -1e30, staying  # `next_best` is the best score but the rival's
         for cluster in range(k):
             score = scores[cluster] - log_masses[cluster] + size_weights[row] * log_sizes[cluster]
-            if cluster != held and score > leaving:
-                rival, leaving = cluster, score
+            if cluster != held:
+                next_best = max(next_best, min(score, leaving))
+                if score > leaving:
+                    rival, leaving = cluster, score
         leads[row] = staying - leaving
         misplaced += leaving > staying
         if moves and leaving > staying:
@@ -149,5 +151,5 @@ def sweep(
                 _shift(rows, row, label, sign, mixture)
                 log_masses[label] = math.log(sizes[label] + smoothing)
                 log_sizes[label] = math.log(max(sizes[label], small))
-            labels[row], leads[row] = rival, leaving - staying
+            labels[row], leads[row] = rival, leaving - next_best
     return misplaced

@@ -75,5 +75,7 @@ def _explained(choice: Choice) -> str:
     if not choice.has_structure:
         return f"Found no clear structure: k={choice.k} scored best, but hardly better than on shuffled data."
     others = [f"{k} ({kind})" for kind in ("coarser", "finer") for k in getattr(choice, kind)]
-    rest = f"Also good: {' and '.join(others)}." if others else "No much coarser or finer k came close."
+    rest = (
+        f"Also good: {' and '.join(others)}." if others else "No k that is far from it scored nearly as well."
+    )
     return f"Chose k={choice.k}. {rest}"

@@ -88,8 +88,7 @@ def _has_changed(collection: Collection, document: Document, added: float) -> bo
     counter = collection.corpus.counter
     for encoding in dict.fromkeys([collection.settings.encoding, None]):
         try:
-            chunks = reading.stream(Path(document.path), ReadOptions(encoding))
-            found = [read for chunk in chunks for read in chunk.documents]
+            found = reading.documents_in(Path(document.path), ReadOptions(encoding))
         except InputError:
             continue
         if [counter.cleaned(read).text for read in found] == [document.text]:

@@ -154,8 +154,7 @@ class Finder:
     def _read(self, name: str) -> Query:
         """Make a query of a file, and find its own row if the corpus was read from that file too."""
         path = Path(name)
-        chunks = reading.stream(path, ReadOptions(self._settings.encoding))
-        documents = [document for chunk in chunks for document in chunk.documents]
+        documents = reading.documents_in(path, ReadOptions(self._settings.encoding))
         if len(documents) != 1:
             raise InputError(f"--file takes one document, but {path} holds {len(documents):,}")
         batch = Batch(self.corpus.counter.arrays(documents), self.corpus.counter)

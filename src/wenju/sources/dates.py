@@ -9,13 +9,14 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 _YEAR = r"((?:19|20)\d\d)"
 # Finds a date with its year first: 20240305 with an optional time, 2024-3-5, or 2024/0305/ in a path.
+_UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
 _DATE = re.compile(
     rf"(?<![\dA-Za-z]){_YEAR}(\d\d)(\d\d)(?:\d{{4}}|\d{{6}})?(?![\dA-SU-Za-z])"
     rf"|(?<!\d){_YEAR}[-_./年](\d\d?)[-_./月](\d\d?)(?!\d)"
@@ -77,9 +78,11 @@ def date_in(text: str) -> str | None:
 
 
 def stated_date(text: str) -> str | None:
-    """The ISO day in a field that holds a date, written year first or as in mail and RSS."""
+    """The ISO day in a field that holds a date, written year first, as in mail and RSS, or as a Unix time."""
     from email.utils import parsedate
 
+    if unix_time := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(unix_time[1]), UTC).date().isoformat()
     parts = parsedate(text) or parsedate(text + " 00:00")
     return date_in("-".join(map(str, parts[:3])) if parts else text)
 

@@ -74,16 +74,19 @@ def pieces(tokens: Tokens) -> Pieces | None:
 def _scripts(tokens: Tokens) -> NDArray[np.uint8] | None:
     """For each character its script's number, or 0; None if no text is written in these scripts."""
     text = tokens.text
-    candidates = (text.classes == LETTER) & (text.codes >= _FIRST_CODE)
-    if not candidates.any():
+    places = np.flatnonzero((text.classes == LETTER) & (text.codes >= _FIRST_CODE))
+    found = _tables()[0].take(text.codes[places], mode="clip") if len(places) else places
+    places, found = places[found > 0], found[found > 0]
+    unspaced = np.diff(np.searchsorted(places, text.starts))
+    is_written_in = unspaced > RUN_LETTERS  # Fewer may be an emoticon.
+    for row in np.flatnonzero(is_written_in).tolist():
+        letters = np.count_nonzero(text.classes[text.starts[row] : text.starts[row + 1]] >= LETTER)
+        is_written_in[row] = unspaced[row] >= LEAST_SHARE * letters
+    if not is_written_in.any():
         return None
-    scripts = _tables()[0].take(text.codes, mode="clip") * candidates
-    unspaced = np.add.reduceat(scripts > 0, text.starts[:-1], dtype=np.int64)
-    letters = np.add.reduceat(text.classes >= LETTER, text.starts[:-1], dtype=np.int64)
-    # Just a few such letters may be an emoticon.
-    is_written_in = (unspaced >= LEAST_SHARE * letters) & (unspaced > RUN_LETTERS)
-    scripts *= np.repeat(is_written_in, np.diff(text.starts))
-    return scripts if scripts.any() else None
+    scripts = np.zeros(len(text.codes), np.uint8)
+    scripts[places] = found * np.repeat(is_written_in, unspaced)
+    return scripts
 
 
 @cache

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from wenju import api
 from wenju.changes import saving
 from wenju.clustering import Clustering, unwrapped
+from wenju.describe.topics import topics_of
 from wenju.runtime import threads
 from wenju.runtime.errors import UsageError, WenjuError
 from wenju.runtime.notices import notice
 from wenju.web.explorer import Explorer
 from wenju.web.questions import Question
-from wenju.web.unpacked import keep_unpacked
+from wenju.web.unpacked import count_unpacked, keep_unpacked
 
 _QUICK_VIEWS = 500  # Up to this many documents, the CSV and report are written before an edit answers.
 _REST_SECONDS = 1.5  # With more, they are written this long after it, so that the page is drawn first.
@@ -74,13 +75,16 @@ class Session:
         return {"moved": result.change and result.change.moved, "target": target}
 
     def prepare(self) -> None:
-        """Build the search structures ahead, so that the first search does not wait for them."""
+        """Work ahead, so that the first search and the first edit need not wait for what they build on."""
         # The request that needs it will report a fault. RuntimeError means that Python is shutting down.
         with suppress(WenjuError, RuntimeError), threads.use(self.jobs):
             explorer = self.current().explorer
             explorer.catalogue.phrases().holding("a")
             if not explorer.collection.is_table:
+                count_unpacked(explorer.collection.corpus)
                 explorer.catalogue.finder()
+                if not explorer.collection.is_stories:  # This leaves each cluster's counts remembered.
+                    topics_of(explorer.collection, explorer.collection.cluster_ids, [])
 
     def close(self) -> None:
         with self._lock:
