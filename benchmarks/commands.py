@@ -139,7 +139,7 @@ def main() -> None:
     )
     parser.add_argument("--peers", type=names, default=list(peers.CLUSTERERS), help="tuned,tutorial,sib")
     parser.add_argument(
-        "--repeats", type=int, default=3, help="runs for each random state; medians are shown"
+        "--repeats", type=int, default=3, help="runs for each random state; the quickest is shown"
     )
     parser.add_argument("--states", type=int, default=1, help="random states that quality is averaged over")
     parser.add_argument("--no-csv", action="store_true", help="save the assignments but don't print or score")

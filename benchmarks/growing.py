@@ -1,11 +1,9 @@
 """A result that grows and gets corrected: `python benchmarks/growing.py JOB --data DIR`."""
 
-import argparse
 import copy
 import json
 import random
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -111,11 +109,4 @@ def cost(data: Path, scratch: Path) -> Iterator[list]:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (days, lessons, cost)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=jobs)
-    parser.add_argument("--data", type=Path, required=True)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        rows = jobs[args.job](args.data, Path(folder))
-        harness.print_table(next(rows), rows)
+    harness.run_job(__doc__, days, lessons, cost)

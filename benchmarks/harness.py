@@ -1,9 +1,12 @@
 """Measure commands as whole processes, and print the results as Markdown."""
 
+import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -33,8 +36,9 @@ class Run(NamedTuple):
 def run(command: Command) -> Run:
     """Run a command once. If it fails, the benchmark ends with its message."""
     words = [str(word) for word in command]
-    # The OPENBLAS_* variables slow the peers.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    # The OPENBLAS_* variables slow the peers. The other would make an editable install compile in every run.
+    unwanted = ("OPENBLAS_", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     finished = subprocess.run(
         [sys.executable, "-I", "-S", "-c", LAUNCHER, *words],
         env=environment | {"PYTHONIOENCODING": "utf-8"},
@@ -53,13 +57,13 @@ def run(command: Command) -> Run:
 def race(
     contestants: Mapping[str, Command], repeats: int = 3, after_each: Callable[[], object] = lambda: None
 ) -> dict[str, Run]:
-    """Each contestant's medians and last output. They take turns, so a busy spell slows them alike."""
+    """Each contestant's quickest run. They take turns, so a busy spell slows them alike."""
     runs: dict[str, list[Run]] = {name: [] for name in contestants}
     for _ in range(repeats):
         for name, command in contestants.items():
             runs[name].append(run(command))
             after_each()
-    return {name: medians(its_runs) for name, its_runs in runs.items()}
+    return {name: min(its_runs) for name, its_runs in runs.items()}
 
 
 def medians(runs: Sequence[Run]) -> Run:
@@ -72,3 +76,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("|" + "---|" * len(header), flush=True)
     for row in rows:
         print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+def run_job(description: str | None, *jobs: Callable[[Path, Path], Iterator[Sequence]]) -> None:
+    """Run the job that the command line names. It takes the data and a scratch folder, and yields a table."""
+    by_name = {job.__name__: job for job in jobs}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("job", choices=by_name)
+    parser.add_argument("--data", type=Path, required=True)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = by_name[arguments.job](arguments.data, Path(scratch))
+        print_table(next(rows), rows)

@@ -1,11 +1,9 @@
 """Costs that have no peer: `python benchmarks/scale.py JOB --data DIR`."""
 
-import argparse
 import logging
 import os
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -126,11 +124,4 @@ def dask(data: Path, scratch: Path) -> Iterator[list]:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (choosing, reuse, interrupt, dask)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=jobs)
-    parser.add_argument("--data", type=Path, required=True)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        rows = jobs[args.job](args.data, Path(folder))
-        harness.print_table(next(rows), rows)
+    harness.run_job(__doc__, choosing, reuse, interrupt, dask)

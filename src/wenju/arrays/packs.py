@@ -69,7 +69,7 @@ class Pack:
         return self.filled(self.outline[name])
 
     def part(self, name: str, starts: NDArray, ends: NDArray) -> NDArray:
-        """An array of bytes in which only these spans are sure to be filled in."""
+        """An array of bytes in which only these spans are filled in. The rest of it must not be read."""
         stand_in = self.outline[name]["$array"]
         # Frame 0 is the opening, which is always filled in.
         first, last = ((places - _OPENING_BYTES) // _FRAME_BYTES + 1 for places in (starts, ends - 1))
@@ -91,7 +91,7 @@ class Pack:
     def _array(self, stand_in: list, frames: Sequence[int]) -> NDArray:
         """The array with its opening and these later frames filled in."""
         dtype, shape, bounds = stand_in
-        array, opening = np.zeros(shape, dtype), self._decompress(self._content[bounds[0] : bounds[1]])
+        array, opening = np.empty(shape, dtype), self._decompress(self._content[bounds[0] : bounds[1]])
         data = array.reshape(-1).view(np.uint8).data
         data[: len(opening)] = opening
         if frames:

@@ -202,6 +202,13 @@ class Batch:
             to_save(whole.arrays) | _count_arrays(whole.counts()) | {"stamp": np.array([self.counter.stamp])}
         )
 
+    def part(self) -> dict[str, NDArray]:
+        """The arrays of only these documents, without their records. Such parts can be concatenated."""
+        names = [name for name in ("keys", "values", "embeddings") if name in self.arrays]
+        own = self._pieces(np.stack([2 * self.rows, 2 * self.rows + 1], axis=1).ravel()).compact()
+        texts: dict[str, NDArray] = {"text": own.data, "text_lengths": own.lengths.astype(np.int32)}
+        return {name: self.arrays[name][self.rows] for name in names} | texts
+
     def values(self) -> NDArray:
         return self.arrays["values"][self.rows]
 

@@ -15,11 +15,17 @@ from wenju.arrays.kernels import Hashes, Indexes
 from wenju.arrays.sparse import offsets
 from wenju.arrays.utf8 import Utf8
 from wenju.collection.batch import Arrays, Batch, Counter
+from wenju.collection.files import Saved
 from wenju.collection.frames import FrameIndex, Row, Rows, joined
 from wenju.collection.shelf import LocalShelf, Shelf
 from wenju.runtime.errors import UsageError
 from wenju.sources import Document, Skipped
 from wenju.terms.counts import Counts, merge
+
+_SCATTERED = (
+    100  # documents for each batch; with more, the work on each batch outweighs the cost of opening it
+)
+_PARTS_GATHERED = 25  # into one batch, which leaves several to share among the threads
 
 
 class Listing(NamedTuple):
@@ -119,6 +125,25 @@ class Corpus:
         shown = np.zeros(self.starts[-1], np.bool_)
         shown[self.stored_rows[rows]] = True
         return replace(self, shown=shown)
+
+    def gathered(self, rows: NDArray) -> "Corpus":
+        """Like `only`, for work that needs the documents' texts or vectors, but not their own columns.
+
+        A few documents that lie scattered over saved batches are copied into a few batches in memory. Each
+        saved batch is then decompressed once, and words are counted in large runs.
+        """
+        some, held = self.only(rows), self.shelf.held if isinstance(self.shelf, LocalShelf) else []
+        is_packed = any(type(batch) is Saved for batch in held)  # A subclass keeps its arrays unpacked.
+        if not is_packed or not 0 < len(some) <= _SCATTERED * len(held):
+            return some
+        parts, batches, listings, start = list(some.each(Batch.part)), [], [], 0
+        for first in range(0, len(parts), _PARTS_GATHERED):
+            run = parts[first : first + _PARTS_GATHERED]
+            batches.append({name: np.concatenate([part[name] for part in run]) for name in run[0]})
+            span = slice(start, start + len(batches[-1]["keys"]))
+            ids, start = some.id_bytes.take(span).compact(), span.stop
+            listings.append(Listing.of(0.0, ids, some.keys[span], some.sizes[span], some.addresses[span]))
+        return Corpus(LocalShelf(batches), tuple(listings), self.counter)
 
     def followed_by(self, new: "Corpus") -> "Corpus":
         """These documents and then the new ones, under the new ones' counter."""

@@ -71,7 +71,8 @@ def is_read_alike(cluster: int, old: Collection, new: Collection) -> bool:
 def read(collection: Collection, excerpts: Sequence[Excerpt]) -> Reading:
     """The excerpts come from one call of `excerpts_of`, and not all of them are empty."""
     rows, sizes = np.concatenate([each.rows for each in excerpts]), [len(each.rows) for each in excerpts]
-    texts = collection.corpus.pick(partial(_readable, excerpts[0].characters), rows)
+    ascending, readable_openings = np.sort(rows), partial(_readable, excerpts[0].characters)
+    texts = collection.corpus.gathered(ascending).pick(readable_openings, np.searchsorted(ascending, rows))
     tokens = collection.settings.cutter.cut(texts)
     words = sequences(tokens)
     # With its cluster's id mixed into each word, a text can repeat only one of the same cluster.

@@ -121,7 +121,7 @@ class CentreMethod(Method):
     def rate(self, collection: Collection, rows: NDArray) -> Collection:
         held = collection.assignments
         rated = Assignments.join(
-            list(collection.corpus.only(rows).each(collection.model.rate, held.labels[rows]))
+            list(collection.corpus.gathered(rows).each(collection.model.rate, held.labels[rows]))
         )
         return replace(collection, assignments=held.updated(rows, rated._replace(notes=held.notes[rows])))
 

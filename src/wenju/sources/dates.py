@@ -15,8 +15,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _YEAR = r"((?:19|20)\d\d)"
-# Finds a date with its year first: 20240305 with an optional time, 2024-3-5, or 2024/0305/ in a path.
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
+# Finds a date with its year first: 20240305 with an optional time, 2024-3-5, or 2024/0305/ in a path.
 _DATE = re.compile(
     rf"(?<![\dA-Za-z]){_YEAR}(\d\d)(\d\d)(?:\d{{4}}|\d{{6}})?(?![\dA-SU-Za-z])"
     rf"|(?<!\d){_YEAR}[-_./年](\d\d?)[-_./月](\d\d?)(?!\d)"

@@ -41,11 +41,14 @@ def save_report(collection: Collection, path: Path) -> None:
 
 def report_of(collection: Collection, rows: NDArray) -> records.Report:
     """The report that holds the documents at `rows`. Its clusters and breakdowns count all documents."""
-    # One character more than the page keeps lets it say when it cut.
-    documents = documents_of(collection, rows, TEXT_CHARACTERS + 1)
-    if not collection.is_table:
-        atlas = Atlas(collection, rows)
-        x, y = atlas.places(collection)
+    if collection.is_table:
+        documents = documents_of(collection, rows, None)
+    else:
+        corpus, places = collection.corpus.gathered(rows), np.arange(len(rows))
+        shown = replace(collection, corpus=corpus, assignments=collection.assignments.take(rows))
+        # One character more than the page keeps lets it say when it cut.
+        documents, atlas = documents_of(shown, places, TEXT_CHARACTERS + 1), Atlas(shown, places)
+        x, y = atlas.places(shown)
         is_first = np.isin(rows, first_rows(collection))
         documents = replace(documents, x=x, y=y, similar=alike(atlas.neighbours), is_read_first=is_first)
     columns = collection.settings.by
