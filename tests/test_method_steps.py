@@ -15,6 +15,7 @@ from wenju.arrays import sparse
 from wenju.kmeans import choice, kernels, mixture
 from wenju.kmeans import topics as method
 from wenju.kmeans.lloyd import Loop
+from wenju.kmeans.points import Points, RecallingPoints
 
 
 def random_rows(random, rows=24, columns=11):
@@ -148,3 +149,15 @@ def test_long_texts_lean_to_a_finer_k_and_short_ones_to_a_coarser(monkeypatch):
         return leaning[8] / level[8] - leaning[2] / level[2]
 
     assert tilt(10) < 0 < tilt(80)
+
+
+@given(st.integers(0, 1000), st.sampled_from(["euclidean", "cosine"]))
+def test_recalled_gains_give_the_same_nearest_centres(seed, metric):
+    random = np.random.default_rng(seed)
+    points = Points(random.standard_normal((40, 5)), metric)
+    recalling, centres = RecallingPoints(points), random.standard_normal((6, 5))
+    for _ in range(8):  # Centres move, change places, come and go.
+        centres = np.vstack([centres, random.standard_normal((2, 5))])
+        centres = random.permutation(centres)[: random.integers(5, 8)]
+        for found, expected in zip(recalling.nearest(centres), points.nearest(centres), strict=True):
+            assert found == pytest.approx(expected)

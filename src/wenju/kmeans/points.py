@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenju.arrays import sparse
+from wenju.arrays.hashing import hash_rows, lookup
 from wenju.arrays.kernels import Floats, Indexes, Rows
 from wenju.arrays.sparse import Matrix
 from wenju.kmeans import kernels
@@ -14,6 +15,9 @@ from wenju.runtime.errors import InputError
 METRICS = ("euclidean", "cosine")
 _CELLS_PER_BLOCK = 1 << 17  # costs computed at once, few enough to stay in the CPU's cache
 _WORK_PER_TASK = 1 << 24  # multiplications that make a task worth handing to a thread
+_CENTRES_PER_READ = 20  # fetching a row from memory takes as long as multiplying it by so many centres
+_LEAST_CENTRES, _LEAST_COLUMNS = 50, 32  # with fewer, computing the gains is as quick as keeping them
+_MOST_RECALLED = 1 << 23  # gains; it bounds the memory
 
 
 class Points:
@@ -55,8 +59,12 @@ class Points:
     def costs(self, centres: Floats) -> Floats:
         """Each row's cost at each centre, as (centres, rows)."""
         directions, prices = self._prepare(centres)
-        costs = self._gains(directions, 0, len(self))
-        np.subtract(prices[:, None], costs, out=costs)
+        costs = np.empty((len(centres), len(self)), self.matrix.dtype)
+
+        def fill(start: int, stop: int) -> None:
+            np.subtract(prices[:, None], self._gains(directions, start, stop), out=costs[:, start:stop])
+
+        threads.over_rows(fill, len(self), self._rows_per_task(len(centres)))
         return self._finish(costs)
 
     def nearest(self, centres: Floats) -> Nearest:
@@ -72,10 +80,7 @@ class Points:
 
         blocks_per_task = _WORK_PER_TASK // (block * len(centres) * self.row_work) + 1
         threads.over_rows(fill, len(self), block * blocks_per_task)
-        self._finish(nearest.costs)
-        with np.errstate(invalid="ignore"):  # With one centre, the second cost is infinite.
-            self._finish(nearest.second_costs)
-        return nearest
+        return self._finished(nearest)
 
     def move(self, old: Indexes, new: Indexes, sums: Sums) -> int:
         """Update `sums` for the rows whose label changed from `old` to `new`, and return how many did."""
@@ -91,6 +96,9 @@ class Points:
         self.move(np.full_like(labels, -1), labels, sums)
         return sums.totals * sparse.reciprocal(sums.masses)[:, None]
 
+    def _rows_per_task(self, centres: int) -> int:
+        return _WORK_PER_TASK // (max(centres, _CENTRES_PER_READ) * self.row_work) + 1
+
     def _prepare(self, centres: Floats) -> tuple[Floats, Floats]:
         """Each centre's direction and price. A row's gain at a centre is its product with the direction."""
         cosine, dtype = self.metric == "cosine", self.matrix.dtype
@@ -104,9 +112,52 @@ class Points:
             return directions @ self.matrix[start:stop].T
         return np.ascontiguousarray(sparse.multiply(self.matrix, directions.T, start, stop).T)
 
+    def _finished(self, nearest: Nearest) -> Nearest:
+        self._finish(nearest.costs)
+        with np.errstate(invalid="ignore"):  # With one centre, the second cost is infinite.
+            self._finish(nearest.second_costs)
+        return nearest
+
     def _finish(self, costs: Floats) -> Floats:
         """Turn `price - gain` into true costs, in place."""
         if self.metric == "cosine":
             costs *= self._stretch
         costs += self._base
         return np.maximum(costs, 0, out=costs)
+
+
+class RecallingPoints(Points):
+    """Dense rows that remember their gains at the latest centres. They must not be shared between threads.
+
+    Among many centres, a swap moves only a few, and the others' gains need not be computed again.
+    """
+
+    def __init__(self, points: Points) -> None:
+        super().__init__(points.matrix, points.metric, points.weights)
+        self._known = np.zeros(0, np.int64)  # a hash of the direction that each row of the table is for
+        self._table = np.zeros((0, len(self)), self.matrix.dtype)
+
+    @staticmethod
+    def pays(points: Points, k: int) -> bool:
+        is_costly = k >= _LEAST_CENTRES and points.matrix.shape[1] >= _LEAST_COLUMNS
+        return not points.is_sparse and is_costly and k * len(points) <= _MOST_RECALLED
+
+    def nearest(self, centres: Floats) -> Nearest:
+        directions, prices = self._prepare(centres)
+        hashes = hash_rows(directions)
+        if len(hashes) != len(self._known):  # Centres were added or taken away, so the rest change places.
+            earlier = lookup(self._known, hashes)
+            table = np.empty((len(hashes), len(self)), self.matrix.dtype)
+            table[earlier >= 0] = self._table[earlier[earlier >= 0]]
+            self._table, moved = table, np.flatnonzero(earlier < 0)
+        else:
+            moved = np.flatnonzero(hashes != self._known)
+        self._known = hashes
+
+        def fill(start: int, stop: int) -> None:
+            self._table[moved, start:stop] = self._gains(directions[moved], start, stop)
+
+        threads.over_rows(fill, len(self), self._rows_per_task(len(moved)))
+        nearest = Nearest(np.empty(len(self), np.int32), *np.empty((2, len(self)), self.matrix.dtype))
+        kernels.cheapest_two(self._table, prices, nearest)
+        return self._finished(nearest)

@@ -1,7 +1,6 @@
 """K-Means from start to end: seeds, restarts and, under `auto`, centre swaps."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,8 @@ from numpy.typing import NDArray
 from wenju.arrays.kernels import Floats, Indexes
 from wenju.kmeans import swaps
 from wenju.kmeans.lloyd import Fit, Loop, Trace, iterate
-from wenju.kmeans.points import Points
+from wenju.kmeans.points import Points, RecallingPoints
 from wenju.kmeans.seeding import INITS, seed
-from wenju.runtime import threads
 from wenju.runtime.errors import require_choice, require_whole
 
 METHODS = ("auto", "classic")
@@ -72,22 +70,22 @@ def solve(
     restarts = 1 if len(given) >= k else options.restarts
     loop = Loop(options.max_iter, pins=pins, trace=options.trace)
 
-    def started(rows: Points, loop: Loop, random: np.random.Generator) -> Fit:
-        return iterate(rows, seed(rows, k, given, options.init, random), loop)
+    def best_start(rows: Points, loop: Loop, count: int) -> Fit:
+        fits = (iterate(rows, seed(rows, k, given, options.init, random), loop) for _ in range(count))
+        return min(fits, key=lambda fit: fit.inertia)
 
     if options.method == "classic":
-        return min((started(points, loop, random) for _ in range(restarts or 1)), key=lambda fit: fit.inertia)
+        return best_start(points, loop, restarts or 1)
     sample, rough = points, replace(loop, tolerance=effort.search_tolerance, trace=None)
     size = max(effort.search_rows, effort.search_rows_per_cluster * k)
     if len(points) > 2 * size:
         rows, weights = _sample(points, size, random)
         sample = Points(points.matrix[rows], points.metric, weights)
         rough = replace(rough, pins=None if pins is None else pins[rows])
+    if RecallingPoints.pays(sample, k):
+        sample = RecallingPoints(sample)
     passes = int(_SEARCH_WORK / (len(sample) * k * sample.row_work))
-    restarts = restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART)
-    # Each start has a generator of its own, so that they can run side by side.
-    fits = threads.run_all(partial(started, sample, rough), [random, *random.spawn(restarts - 1)])
-    fit = min(fits, key=lambda fit: fit.inertia)
+    fit = best_start(sample, rough, restarts or min(RESTARTS, 1 + passes // _PASSES_PER_RESTART))
     fit = swaps.improve(sample, fit, rough, len(given), passes, random)
     return iterate(points, fit.centres, replace(loop, tolerance=effort.final_tolerance))
 

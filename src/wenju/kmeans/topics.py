@@ -21,6 +21,7 @@ CENTRE_POWER = 0.5  # below 1, a centre's few commonest columns don't drown the 
 INFORMATION_POWER = 0.75  # below 1, so that weighting columns by their information does not go to extremes
 START_ENTRIES = 1_200_000  # the embedding costs most, and more rows than these hardly change it
 _START_ROWS_PER_CLUSTER = 50  # the embedding takes at least this many rows for each cluster, however long
+_ROWS_SEARCHED_THOROUGHLY = 5_000  # up to here that costs little, and refinement has fewer rows to learn from
 _MOST_DIMENSIONS = 236  # bounds the embedding's time and memory when k is large
 _ANCHOR_SHARE = 0.15  # a seed pins its best matches, up to this share of an average cluster
 _ANCHOR_LEAD = 2  # a row clearly favours a seed if it scores this many times more there than at any other
@@ -114,7 +115,7 @@ def _start(matrix: csr_array, k: int, options: KMeansOptions, pins: Indexes | No
     if pins is not None:
         pins = pins[linked]
         seeded_centres = points.means(pins, pins.max() + 1)
-    effort = ROUGH if matrix.shape[0] >= ROWS_TO_REFINE else THOROUGH
+    effort = ROUGH if len(points) > _ROWS_SEARCHED_THOROUGHLY else THOROUGH
     nearest = solve(points, k, options, seeded_centres, pins, effort).nearest
     found = nearest.labels
     if pins is None:

@@ -60,7 +60,9 @@ def pair_products(first: csr_array, first_rows: NDArray, second: csr_array, seco
     return products[np.argsort(order)]
 
 
-def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n: int) -> Matches:
+def near_matches(
+    queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n: int, postings: int | None = None
+) -> Matches:
     """For each query in `asked`, its n best of the rows in `among`, by dot product, lowered if days apart.
 
     Both lists are ascending row numbers. If `queries` and `rows` are one object, no row matches itself.
@@ -73,7 +75,11 @@ def near_matches(queries: Dated, asked: NDArray, rows: Dated, among: NDArray, n:
         found = top_matches(rows.rows, rows.rows, n, among.astype(np.int32))
         matches.rows[:, : len(among)], matches.scores[:, : len(among)] = found
         return matches
-    effort = Effort(columns, columns * len(among)) if is_small else Effort(INDEXED_COLUMNS, POSTINGS_READ)
+    effort = (
+        Effort(columns, columns * len(among))
+        if is_small
+        else Effort(INDEXED_COLUMNS, postings or POSTINGS_READ)
+    )
     keys = _sort_keys(rows, among)
     order = np.argsort(keys, kind="stable")
     index = _index(rows, among[order].astype(np.int32), effort.columns)

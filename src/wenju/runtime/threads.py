@@ -19,10 +19,17 @@ Result = TypeVar("Result")
 _AHEAD = 2  # items drawn for each thread: one to work on, and one so that it need not wait for the next
 
 
+class _OtherCall:
+    """What the call that `alongside` puts aside knows of the other one."""
+
+    is_running = True
+    wants_result = True  # until it fails or is interrupted
+
+
 class _Workers(NamedTuple):
     jobs: int
     pool: ThreadPoolExecutor | None  # None in a stream, which keeps no threads between its steps
-    stop: threading.Event | None = None  # once it is set, `each` raises CancelledError
+    beside: _OtherCall | None = None  # set in the call that `alongside` puts aside
 
 
 class _Current(threading.local):
@@ -95,11 +102,13 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
     else:
         running: deque[Future[Result]] = deque()
         for item in items:
-            if workers.stop and workers.stop.is_set():
+            if workers.beside and not workers.beside.wants_result:
                 wait(running)
                 raise CancelledError
             running.append(workers.pool.submit(work, item))
-            if len(running) > _AHEAD * workers.jobs:
+            # Work that was put aside leaves one thread to the other call, whose steps wait for each other.
+            gives_way = workers.beside is not None and workers.beside.is_running
+            if len(running) >= (workers.jobs - 1 if gives_way else _AHEAD * workers.jobs + 1):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -123,19 +132,19 @@ def alongside(aside: Callable[[], Item], here: Callable[[], Result]) -> tuple[It
     workers = _current.workers
     if workers is None or workers.pool is None or workers.jobs == 1:
         return aside(), here()
-    stop = threading.Event()
+    other = _OtherCall()
 
     def run_aside() -> Item:
-        _current.workers = workers._replace(stop=stop)
+        _current.workers = workers._replace(beside=other)
         return aside()
 
     with ThreadPoolExecutor(1, thread_name_prefix="wenju") as thread:
         future = thread.submit(run_aside)
         try:
-            result = here()
+            result, other.is_running = here(), False
             return future.result(), result
         finally:
-            stop.set()
+            other.wants_result = False
 
 
 def over_rows(work: Callable[[int, int], Result], rows: int, step: int) -> list[Result]:

@@ -18,6 +18,7 @@ _LEAST_COSINE = 0.15  # unrelated articles reach 0.1 on common words alone
 _COPY_COSINE = 0.9  # a reprint with another byline stays above this
 _EXACT_ROWS = 4_000  # with more rows the search is approximate, as an exact one takes quadratic time
 _SEARCHED_TERMS = 32  # the approximate search compares only this many of each row's heaviest terms
+_POSTINGS_READ = 300  # for each row; half of what stories need, since a missed neighbour matters less here
 _CANDIDATES = 60  # when one document is asked about; enough to leave SHOWN once reprints are folded
 
 Alike = tuple[int, float, int]  # a row, its cosine, and how many copies of it are left out
@@ -32,7 +33,7 @@ def neighbours_among(matrix: csr_array) -> Matches:
     if len(rows) <= _EXACT_ROWS:
         return top_matches(matrix, matrix, NEIGHBOURS, rows)
     undated = Dated(heaviest(matrix, _SEARCHED_TERMS), np.full(len(rows), np.nan, np.float32))
-    found = near_matches(undated, rows, undated, rows, NEIGHBOURS)
+    found = near_matches(undated, rows, undated, rows, NEIGHBOURS, _POSTINGS_READ)
     asked, ranks = np.nonzero(found.rows >= 0)
     found.scores[asked, ranks] = pair_products(matrix, asked, matrix, found.rows[asked, ranks]).clip(max=1)
     order = np.argsort(-found.scores, axis=1, kind="stable")
