@@ -33,7 +33,7 @@ CLASS_COUNTS = {
     "zht_drcd_wiki": 23,
 }
 SCORED = [name for name in CLASS_COUNTS if name != "zht_drcd_wiki"]
-NAMES = [*CLASS_COUNTS, "zh_200", "long", "pages", "xlsx", "headlines_100k", "sogou_x10", "synthetic_SIZE"]
+NAMES = [*CLASS_COUNTS, "zh_200", "long", "pages", "xlsx", "headlines_100k", "SET_x10", "synthetic_SIZE"]
 SYNTHETIC_CLASSES = 50
 
 Classes = dict[str, list[str]]  # texts by label
@@ -63,7 +63,7 @@ class Input(NamedTuple):
 
 
 def get(name: str, data: Path = DATA, scratch: Path = SCRATCH) -> Input:
-    """One of NAMES, where SIZE is a number of documents such as 5000, 100k or 1m."""
+    """One of NAMES, where SET is one of the sets and SIZE is a number of documents such as 5000, 100k or 1m."""
 
     def classes(source: str) -> Classes:
         grouped = defaultdict(list)
@@ -92,8 +92,10 @@ def get(name: str, data: Path = DATA, scratch: Path = SCRATCH) -> Input:
     if name == "headlines_100k":
         titles = "zh_thucnews_titles"
         return generated(lambda: spliced(classes(titles), 100_000, rng), CLASS_COUNTS[titles])
-    if name == "sogou_x10":
-        return generated(lambda: multiplied(classes("zh_sogou"), 10, rng), CLASS_COUNTS["zh_sogou"])
+    if (whole := name.removesuffix("_x10")) in CLASS_COUNTS:
+        return generated(lambda: multiplied(classes(whole), 10, rng), CLASS_COUNTS[whole])._replace(
+            language=name[:2]
+        )
     if size := re.fullmatch(r"synthetic_(\d+)([km]?)", name):
         count = int(size[1]) * {"": 1, "k": 1000, "m": 1_000_000}[size[2]]
         # News, reviews and abstracts: zh_tc10 would repeat several of zh_sogou's subjects.

@@ -107,7 +107,7 @@ def speed(data: Path) -> Iterator[list]:
 
 def scaling(data: Path) -> Iterator[list]:
     yield ["Input", "Seconds", "Times the one before", "Peak MB"]
-    for names in (("zh_sogou", "sogou_x10"), ("synthetic_10k", "synthetic_100k", "synthetic_1m")):
+    for names in (("zh_sogou", "zh_sogou_x10"), ("synthetic_10k", "synthetic_100k", "synthetic_1m")):
         before = None
         for name in names:
             run = harness.run(command(name, data))

@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 from support import NEWS, content, topics, word
 
 import wenju
+from wenju.clustering import unwrapped
+from wenju.collection.batch import Batch
+from wenju.describe import topics as describing
 
 
 def placed(result):
@@ -267,3 +270,54 @@ def test_minus_one_names_the_unassigned_as_in_the_csv(run, saved, ending):
     assert run("show", saved, "-1", "-n", "5").out == run("show", saved, "unassigned").out
     assert "--forse" in run("edit", saved, "move", "体育/01", "-1", "--forse", code=2).err
     assert "--jobs" in run("edit", saved, "move", "体育/01", "-1", "--jobs", code=2).err
+
+
+def large_piles():
+    """So large that each cluster is described from a part of its documents."""
+    return wenju.cluster(topics(4, 700, words=8)[0], 4)
+
+
+def test_an_edit_describes_clusters_alike_whatever_is_remembered(tmp_path):
+    warm = large_piles()
+    warm.save(tmp_path / "out")
+    moved = [row.id for row in warm.members(0, 40)]
+    for edit in (lambda r: r.move(moved, 1), lambda r: r.merge(2, 3), lambda r: r.new("made", moved)):
+        cold = wenju.load(tmp_path / "out")
+        assert edit(warm).clusters == edit(cold).clusters
+        assert warm.tree == cold.tree
+        warm.save(tmp_path / "out")
+
+
+def test_a_move_reads_only_the_clusters_that_it_changes(monkeypatch):
+    result, read = large_piles(), []
+    real_read = describing.read
+
+    def noting(collection, excerpts):
+        read.extend(excerpt.cluster for excerpt in excerpts)
+        return real_read(collection, excerpts)
+
+    monkeypatch.setattr(describing, "read", noting)
+    gone = result.clusters[0].typical
+    result.move(gone, 1)
+    assert 0 in read and set(read) <= {0, 1}
+    assert not set(gone) & set(result.clusters[0].typical)
+
+
+def test_sizes_and_cohesion_follow_every_small_move():
+    result = large_piles()
+    for row in result.members(0)[100:106]:
+        result.move([row.id], 1)
+        for cluster in result.clusters:
+            scores = [member.score for member in result.members(cluster.id)]
+            assert (cluster.size, cluster.cohesion) == (len(scores), pytest.approx(np.mean(scores), abs=2e-6))
+
+
+def test_scattered_documents_are_gathered_as_they_are(tmp_path, monkeypatch):
+    monkeypatch.setattr("wenju.collection.batch.DOCUMENTS", 7)
+    wenju.cluster(topics(3, 100)[0], 3).save(tmp_path / "out")
+    corpus, rows = unwrapped(wenju.load(tmp_path / "out")).corpus, np.arange(2, 300, 5)
+    gathered, plain = corpus.gathered(rows), corpus.only(rows)
+    assert 1 < len(gathered.listings) < len(plain.listings)
+    assert (gathered.ids, gathered.keys.tolist()) == (plain.ids, plain.keys.tolist())
+    for work in (Batch.texts, Batch.titles):
+        assert gathered.pick(work, np.arange(len(rows))) == corpus.pick(work, rows)
