@@ -63,7 +63,7 @@ class Input(NamedTuple):
 
 
 def get(name: str, data: Path = DATA, scratch: Path = SCRATCH) -> Input:
-    """One of NAMES, where SET is one of the sets and SIZE is a number of documents such as 5000, 100k or 1m."""
+    """One of NAMES, where SET is any set, and SIZE a number of documents such as 5000, 100k or 1m."""
 
     def classes(source: str) -> Classes:
         grouped = defaultdict(list)
@@ -93,9 +93,8 @@ def get(name: str, data: Path = DATA, scratch: Path = SCRATCH) -> Input:
         titles = "zh_thucnews_titles"
         return generated(lambda: spliced(classes(titles), 100_000, rng), CLASS_COUNTS[titles])
     if (whole := name.removesuffix("_x10")) in CLASS_COUNTS:
-        return generated(lambda: multiplied(classes(whole), 10, rng), CLASS_COUNTS[whole])._replace(
-            language=name[:2]
-        )
+        larger = generated(lambda: multiplied(classes(whole), 10, rng), CLASS_COUNTS[whole])
+        return larger._replace(language=name[:2])
     if size := re.fullmatch(r"synthetic_(\d+)([km]?)", name):
         count = int(size[1]) * {"": 1, "k": 1000, "m": 1_000_000}[size[2]]
         # News, reviews and abstracts: zh_tc10 would repeat several of zh_sogou's subjects.

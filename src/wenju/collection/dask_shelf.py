@@ -9,18 +9,19 @@ quoting, encoding or compression.
 """
 
 import logging
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError
 from importlib.metadata import version
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wenju.collection.batch import Arrays, Chunk, chunks
 from wenju.collection.shelf import Built, LocalShelf
+from wenju.runtime import threads
 from wenju.runtime.errors import InputError, import_extra
 from wenju.runtime.notices import notice
 from wenju.sources import Share
@@ -33,6 +34,8 @@ _RETURN_SECONDS = 60
 _POLL_SECONDS = 1
 # A stripe must be worth at least this much of a file, which is about one batch.
 _LEAST_STRIPE_BYTES = 1 << 20
+# A save submits from several threads, and the filters for warnings belong to the whole process.
+_SUBMITTING = threading.Lock()
 
 
 class _Part:
@@ -46,10 +49,6 @@ class _Part:
     def __sizeof__(self) -> int:
         """The true size makes Dask move work to the batches, and not the batches to the work."""
         return sum(array.nbytes for arrays, _ in self.built for array in arrays.values())
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self.built = [(_writable(arrays), summary) for arrays, summary in self.built]
 
 
 class DaskShelf:
@@ -118,7 +117,7 @@ class DaskShelf:
     def local(self) -> LocalShelf:
         def fetched(number: int) -> Built:
             [arrays] = self.each(dict, {number: ()})
-            return _writable(arrays), None
+            return arrays, None
 
         shelf = LocalShelf()
         list(shelf.keep(fetched, range(len(self._places))))
@@ -199,7 +198,7 @@ class DaskShelf:
 
     def _submit(self, work: Callable[..., Any], *arguments: Any, **placement: Any) -> Any:
         self._require_open()
-        with warnings.catch_warnings():
+        with _SUBMITTING, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(work, *arguments, pure=False, **placement)
 
@@ -207,6 +206,8 @@ class DaskShelf:
         """Yield the results in order. The list is emptied, so that Dask can free each one once it is used."""
         futures.reverse()
         while futures:
+            if threads.is_unwanted():
+                raise CancelledError
             try:
                 self._wait_for(futures[-1])
                 yield futures.pop().result()
@@ -226,11 +227,6 @@ class _Opaque:
 
 def _unwrapped(opaque: _Opaque) -> Any:
     return opaque.value
-
-
-def _writable(arrays: dict[str, Any]) -> dict[str, Any]:
-    """Copy any array that arrived read-only, since numba would compile every kernel again for it."""
-    return {name: np.require(array, requirements="W") for name, array in arrays.items()}
 
 
 def _stripe_counts(shares: list[Share], workers: int) -> list[int]:

@@ -25,7 +25,7 @@ def csv_pieces(collection: Collection, *, for_excel: bool) -> Iterator[bytes | m
     held, corpus = collection.assignments, collection.corpus
     header = ",".join(Assignment._fields).encode()
     yield codecs.BOM_UTF8 + header + b"\r\n" if for_excel else header + b"\n"
-    names = [""] * (collection.model.next_id + 1)  # The last is for -1.
+    names = [""] * (collection.model.next_id + 1)  # The last is for the label -1.
     for cluster in collection.clusters:
         names[cluster.id] = cluster.name
     write = partial(
@@ -37,7 +37,7 @@ def csv_pieces(collection: Collection, *, for_excel: bool) -> Iterator[bytes | m
 
 
 class _Sliced:
-    """Hands each batch only its own ids."""
+    """Hands each batch only its own ids, so that no Dask worker is sent all of them."""
 
     def __init__(self, texts: Utf8) -> None:
         self._texts = texts
@@ -50,7 +50,8 @@ class _Sliced:
 def _rows(
     names: Cells, notes: Cells, for_excel: bool, batch: Batch, ids: Utf8, *columns: np.ndarray
 ) -> np.ndarray:
-    labels, scores, runners_up, why = (np.array(column) for column in columns)
+    """One batch's lines. `columns` are its labels, scores, runners-up and notes."""
+    labels, scores, runners_up, why = columns
     texts = (
         _cells(ids, for_excel),
         _taken(names, labels),
@@ -64,11 +65,12 @@ def _rows(
 
 
 def _cells(texts: Utf8, for_excel: bool) -> Cells:
+    """The texts, with those marked that a spreadsheet would run as formulas."""
     guarded, rows = np.zeros(len(texts.starts), np.bool_), np.flatnonzero(texts.lengths)
     if for_excel:
         rows = rows[_MAY_OPEN_FORMULA[texts.data[texts.starts[rows]]]]
         guarded[rows] = [*map(is_formula, texts.take(rows).texts())]
-    return Cells(Utf8._make(np.require(array, requirements=["C", "W"]) for array in texts), guarded)
+    return Cells(texts, guarded)
 
 
 def _taken(cells: Cells, rows: np.ndarray) -> Cells:

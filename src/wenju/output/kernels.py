@@ -29,10 +29,12 @@ class Figures(NamedTuple):
 
 @helper
 def _text(out: Bytes, place: int, cells: Cells, row: int) -> int:
+    """Write a cell of text and its comma at `place`, and return the place after them."""
     data, start, end = cells.texts.data, np.uint64(cells.texts.starts[row]), np.uint64(cells.texts.ends[row])
     is_quoted = False
     for i in range(start, end):
         is_quoted |= (data[i] == COMMA) | (data[i] == QUOTE) | (data[i] == RETURN) | (data[i] == NEWLINE)
+    # A sign that is not wanted is written all the same, and then overwritten. That saves a branch.
     out[place] = QUOTE
     place += is_quoted
     out[place] = APOSTROPHE
@@ -53,6 +55,7 @@ def _text(out: Bytes, place: int, cells: Cells, row: int) -> int:
 
 @helper
 def _digits(out: Bytes, place: int, number: int, least: int) -> int:
+    """Write a whole number with at least so many digits, and return the place after it."""
     length, rest = 1, number // 10
     while rest or length < least:
         length, rest = length + 1, rest // 10
@@ -63,6 +66,7 @@ def _digits(out: Bytes, place: int, number: int, least: int) -> int:
 
 @helper
 def _number(out: Bytes, place: int, value: float, has_point: bool) -> int:
+    """Write a cell with a number, without needless zeros at its end, and return the place after its comma."""
     whole = int(abs(value))
     fraction = round((abs(value) - whole) * 10**PLACES)
     out[place] = MINUS
@@ -80,7 +84,7 @@ def _number(out: Bytes, place: int, value: float, has_point: bool) -> int:
 def write_rows(
     ids: Cells, names: Cells, notes: Cells, titles: Cells, figures: Figures, crlf: bool, out: Bytes
 ) -> int:
-    """Scores are rounded to PLACES already. Returns the bytes written."""
+    """Write the lines into `out`, and return their length. The scores must be rounded to PLACES."""
     place = 0
     for row in range(len(figures.labels)):
         place = _text(out, place, ids, row)

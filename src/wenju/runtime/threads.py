@@ -102,7 +102,7 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
     else:
         running: deque[Future[Result]] = deque()
         for item in items:
-            if workers.beside and not workers.beside.wants_result:
+            if is_unwanted():
                 wait(running)
                 raise CancelledError
             running.append(workers.pool.submit(work, item))
@@ -117,6 +117,12 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
 def is_parallel() -> bool:
     """Whether `each` would use several threads here. If not, dividing work up gains nothing."""
     return _current.workers is not None and _current.workers.jobs > 1
+
+
+def is_unwanted() -> bool:
+    """Whether this thread runs a call that `alongside` put aside, and the other call has failed."""
+    workers = _current.workers
+    return bool(workers and workers.beside and not workers.beside.wants_result)
 
 
 def run_all(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
