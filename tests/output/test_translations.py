@@ -91,3 +91,4 @@ def test_the_chinese_page_shows_reasons_and_refusals_in_chinese(visit, tmp_path)
         expect(page.locator("#toast .fault")).to_contain_text("已有类别名为 'a broken link'")
         page.click("#language")
         expect(reasons.first).to_have_text("a hidden or system file")
+        page.close()  # It polls the server, and would log an error once that has stopped.
