@@ -321,3 +321,7 @@ def test_scattered_documents_are_gathered_as_they_are(tmp_path, monkeypatch):
     assert (gathered.ids, gathered.keys.tolist()) == (plain.ids, plain.keys.tolist())
     for work in (Batch.texts, Batch.titles):
         assert gathered.pick(work, np.arange(len(rows))) == corpus.pick(work, rows)
+
+
+def test_showing_an_empty_group_says_that_it_is_empty(run, saved):
+    assert "no documents in unassigned" in run("show", saved, "unassigned").err

@@ -64,6 +64,8 @@ def show(
         _print_by(format, result.by(by))
     elif cluster is not None:
         members = result.members(cluster, n)
+        if not members:
+            notice(f"There are no documents in {cluster}.")
         columns = ("id", "score", "note", "title") if format == "table" else Assignment._fields
         print_rows(format, columns, ([getattr(row, column) for column in columns] for row in members))
     elif format in ("csv", "jsonl"):

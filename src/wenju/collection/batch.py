@@ -197,10 +197,9 @@ class Batch:
 
     def counted_arrays(self) -> dict[str, NDArray]:
         """All the batch's arrays, unpacked and with word counts, so that no later call makes those again."""
-        whole = Batch(to_save(self.arrays), self.counter)
-        return (
-            to_save(whole.arrays) | _count_arrays(whole.counts()) | {"stamp": np.array([self.counter.stamp])}
-        )
+        unpacked = to_save(self.arrays)
+        counts = _count_arrays(Batch(unpacked, self.counter).counts())
+        return unpacked | counts | {"stamp": np.array([self.counter.stamp])}
 
     def part(self) -> dict[str, NDArray]:
         """The arrays of only these documents, without their records. Such parts can be concatenated."""

@@ -136,9 +136,8 @@ class Intake:
     def with_unique_ids(self, listings: list[Listing]) -> tuple[Listing, ...]:
         """The listings of batches that were only counted, with their final ids."""
         hashes = np.concatenate([np.zeros(0, np.int64), *(listing.ids.hashes() for listing in listings)])
-        if np.diff(
-            np.sort(hashes)
-        ).all():  # Ids seldom repeat, and this is far quicker than going through them.
+        # Ids seldom repeat, and sorting their hashes shows that far more quickly than `UniqueIds` would.
+        if np.diff(np.sort(hashes)).all():
             return tuple(listings)
         return tuple(listing.with_ids(Utf8.of(self._unique(listing.ids.texts()))) for listing in listings)
 

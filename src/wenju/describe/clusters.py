@@ -11,7 +11,7 @@ from wenju.arrays.kernels import Floats
 from wenju.collection.state import Cluster, Collection
 from wenju.describe.excerpts import is_read_alike
 from wenju.describe.names import name_of
-from wenju.describe.phrases import find_phrases
+from wenju.describe.phrases import Phrase, find_phrases
 from wenju.describe.profiles import traits
 from wenju.describe.quotes import find_quotes
 from wenju.describe.stories import described_stories
@@ -40,10 +40,8 @@ def described(
         for cluster, name in names.items()
         if name and cluster in old and changed is not None and cluster not in changed
     }
-    wanted, representation = (
-        [cluster for cluster in ids if cluster not in clusters],
-        collection.model.representation,
-    )
+    wanted = [cluster for cluster in ids if cluster not in clusters]
+    representation = collection.model.representation
     centres: dict[int, Centre] = {}
     similarity: Floats
     if not ids:
@@ -56,7 +54,9 @@ def described(
     quotes = find_quotes(found.wording, new_names) if found.wording else [[] for _ in wanted]
     for place, cluster in enumerate(wanted):
         before, keywords, centre = old.get(cluster), found.keywords[place], centres.get(cluster)
-        if before and collection.is_assigned and names[cluster]:  # A day's documents don't redefine it.
+        if (
+            before and collection.is_assigned and names[cluster]
+        ):  # A day's documents don't redefine a cluster.
             keywords, centre = before.keywords, before.centre
         size, cohesion = _size_and_cohesion(collection, cluster)
         clusters[cluster] = Cluster(
@@ -71,9 +71,8 @@ def described(
             quotes=quotes[place],
         )
     similarity = similarity.astype(np.float32)
-    if (
-        collection.is_assigned and collection.similarity is not None
-    ):  # Nor do they change how clusters relate.
+    # Nor do a day's documents change how the clusters relate.
+    if collection.is_assigned and collection.similarity is not None:
         here, there = np.isin(ids, list(old)), np.isin(list(old), ids)
         similarity[np.ix_(here, here)] = collection.similarity[np.ix_(there, there)]
     return replace(collection, clusters=tuple(clusters[cluster] for cluster in ids), similarity=similarity)
@@ -122,12 +121,9 @@ def _size_and_cohesion(collection: Collection, cluster: int) -> tuple[int, float
 def _names(wanted: list[int], given: dict[int, str | None], found: Topics) -> list[str]:
     """The name of each wanted cluster: the given one, or else one that no other cluster has."""
     names, taken = [], set(filter(None, given.values()))
-    needs_phrases = not all(given.values())
-    phrases = (
-        find_phrases(found.wording, found.keywords)
-        if found.wording and needs_phrases
-        else [[] for _ in wanted]
-    )
+    phrases: list[list[Phrase]] = [[] for _ in wanted]
+    if found.wording and not all(given.values()):
+        phrases = find_phrases(found.wording, found.keywords)
     for cluster, own, keywords in zip(wanted, phrases, found.keywords, strict=True):
         names.append(given[cluster] or name_of(own, keywords, cluster, taken))
         taken.add(names[-1])

@@ -1,6 +1,6 @@
 """Describe clusters of texts. After an edit only those that changed are read, beside counts of the others."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -45,7 +45,7 @@ def topics_of(
 ) -> tuple[Topics, Floats]:
     """Describe the `wanted` ones of these clusters. Also returns the similarity between all of them."""
     excerpts = dict(zip(clusters, excerpts_of(collection, clusters), strict=True))
-    identities = {cluster: _identity(collection, excerpt) for cluster, excerpt in excerpts.items()}
+    identities = _identities(collection, excerpts.values())
     known = _remembered.get(collection.corpus.shelf, {})
     others = sorted(set(clusters) - set(wanted))
     counts = {cluster: known[identities[cluster]] for cluster in others if identities[cluster] in known}
@@ -84,9 +84,12 @@ def _examined(
     return topics, [*map(_Counts, usages, wording.usages)]
 
 
-def _identity(collection: Collection, excerpt: Excerpt) -> Hashable:
-    """All that the counts of an excerpt depend on, among the documents of one shelf."""
+def _identities(collection: Collection, excerpts: Iterable[Excerpt]) -> dict[int, Hashable]:
+    """For each excerpt's cluster, all that its counts depend on, among the documents of one shelf."""
     corpus, settings = collection.corpus, collection.settings
-    documents = corpus.stored_rows[excerpt.rows].tobytes(), excerpt.voices.tobytes()
-    reading = excerpt.characters, excerpt.words, corpus.counter.stamp, settings.stop_words, settings.cutter
-    return excerpt.cluster, documents, reading
+    # This is hashed only once, since the user's dictionary can be large.
+    rules = hash((corpus.counter.stamp, settings.stop_words, settings.cutter))
+    return {
+        cluster: (cluster, corpus.stored_rows[rows].tobytes(), voices.tobytes(), characters, words, rules)
+        for cluster, rows, voices, characters, words in excerpts
+    }
