@@ -65,3 +65,15 @@ def test_a_kernel_does_what_its_python_function_does(layout, tmp_path, monkeypat
         assert kernel(scale_rows)(scaling, np.True_, found) == returned == -4
         assert (found == expected).all()
     assert len(list(tmp_path.glob("scale_rows-*"))) == 1
+
+
+def clear(values):
+    for place in range(len(values)):
+        values[place] = 0
+
+
+def test_a_kernel_may_return_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("wenju.runtime.compiled._fingerprint_of_sources", lambda _: "")
+    monkeypatch.setenv("WENJU_CACHE", str(tmp_path))
+    values = np.ones(3)
+    assert not kernel(clear)(values) and not values.any()

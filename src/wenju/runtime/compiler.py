@@ -32,6 +32,7 @@ def compiled(kernel: Callable[..., Any], entry: Entry, reorders_sums: bool) -> A
     names: dict[str, Any] = {
         "kernel": numba.njit(**_INNER_OPTIONS, **options)(_with_compiled_helpers(kernel)),
         "array": _array,
+        "as_integer": _as_integer,
         **{f"Tuple{number}": kind for number, kind in enumerate(entry.tuple_classes)},
     }
     exec(entry.source, names)
@@ -79,6 +80,18 @@ def _array(typing: Any, dtype: Any, layout: Any, address: Any, shape: Any, strid
         return array._getvalue()
 
     return kind(dtype, layout, address, shape, strides), emit
+
+
+@intrinsic
+def _as_integer(typing: Any, result: Any) -> Any:
+    """A kernel's result, or 0 if it returns nothing."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if result == numba.types.none:
+            return context.get_constant(numba.int64, 0)
+        return context.cast(builder, arguments[0], result, numba.int64)
+
+    return numba.int64(result), emit
 
 
 @intrinsic

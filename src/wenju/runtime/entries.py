@@ -19,6 +19,7 @@ FAILED = -(2**63)  # what it returns if the kernel raised an exception
 Form = Any
 
 _C_TYPES = {int: ctypes.c_int64, bool: ctypes.c_int64, float: ctypes.c_double}
+# `compiler` supplies `kernel`, `as_integer`, and the `array` that the arguments are made with.
 _SOURCE = """
 def {name}({parameters}):
     arguments = {arguments}
@@ -26,7 +27,7 @@ def {name}({parameters}):
         result = kernel(*arguments)
     except Exception:
         return {failed}
-    return 0 if result is None else result
+    return as_integer(result)
 """
 
 
