@@ -144,8 +144,12 @@ def _counts_in(arrays: Arrays) -> Counts:
 
 def text_arrays(titles: Sequence[str], texts: Sequence[str]) -> dict[str, NDArray]:
     """Each title stands before its text. It mostly repeats the opening, and so compresses to nothing."""
-    both = Utf8.of([*chain.from_iterable(zip(titles, texts, strict=True))])
-    return {"text": both.data, "text_lengths": both.lengths.astype(np.int32)}
+    return _piece_arrays(Utf8.of([*chain.from_iterable(zip(titles, texts, strict=True))]))
+
+
+def _piece_arrays(pieces: Utf8) -> dict[str, NDArray]:
+    """The arrays that hold these titles and texts, which must lie end to end."""
+    return {"text": pieces.data, "text_lengths": pieces.lengths.astype(np.int32)}
 
 
 def _with_titles(arrays: Arrays, rows: NDArray, titles: list[str]) -> dict[str, NDArray]:
@@ -153,8 +157,7 @@ def _with_titles(arrays: Arrays, rows: NDArray, titles: list[str]) -> dict[str, 
     old, new = Utf8.end_to_end(arrays["text"], arrays["text_lengths"]), Utf8.of(titles)
     starts, ends = old.starts.copy(), old.ends.copy()
     starts[2 * rows], ends[2 * rows] = new.starts + len(old.data), new.ends + len(old.data)
-    both = Utf8(np.concatenate([old.data, new.data]), starts, ends).compact()
-    return {"text": both.data, "text_lengths": both.lengths.astype(np.int32)}
+    return _piece_arrays(Utf8(np.concatenate([old.data, new.data]), starts, ends).compact())
 
 
 def number_arrays(values: NDArray, fields: dict[str, list[Any]]) -> dict[str, NDArray]:
@@ -205,8 +208,7 @@ class Batch:
         """The arrays of only these documents, without their records. Such parts can be concatenated."""
         names = [name for name in ("keys", "values", "embeddings") if name in self.arrays]
         own = self._pieces(np.stack([2 * self.rows, 2 * self.rows + 1], axis=1).ravel()).compact()
-        texts: dict[str, NDArray] = {"text": own.data, "text_lengths": own.lengths.astype(np.int32)}
-        return {name: self.arrays[name][self.rows] for name in names} | texts
+        return {name: self.arrays[name][self.rows] for name in names} | _piece_arrays(own)
 
     def values(self) -> NDArray:
         return self.arrays["values"][self.rows]

@@ -22,9 +22,8 @@ from wenju.runtime.errors import UsageError
 from wenju.sources import Document, Skipped
 from wenju.terms.counts import Counts, merge
 
-_SCATTERED = (
-    100  # documents for each batch; with more, the work on each batch outweighs the cost of opening it
-)
+# Documents for each batch. With more, the work on each batch outweighs the cost of opening it.
+_SCATTERED = 100
 _PARTS_GATHERED = 25  # into one batch, which leaves several to share among the threads
 
 
@@ -68,9 +67,8 @@ class Corpus:
     shown: NDArray[np.bool_] | None = None  # for each stored document; None shows them all
     skipped: tuple[Skipped, ...] = ()
     frame_index: FrameIndex | None = None  # the pandas label of each stored document, if any came from pandas
-    passed: NDArray[np.bool_] | None = (
-        None  # just after reading with --where: which of those read it let through
-    )
+    # Just after reading with --where: which of the documents read it let through.
+    passed: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.stored_rows)
